@@ -1,0 +1,128 @@
+// The method table: from an address in an image to its method, funclet, blob and unwind record.
+//
+// An image is set up once and only read afterwards, so threads may share it. It keeps pointers to
+// the bytes and the index memory that it was given.
+#ifndef RIGEL_GCINFO_IMAGE_H
+#define RIGEL_GCINFO_IMAGE_H
+
+#include <rigel/gcinfo.h>
+#include <rigel/gcinfo_eh_frame.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// --- The module header, which says which GCInfo version an image has
+
+typedef struct gcinfo_module {
+    uint64_t address;
+    uint16_t major; // the ReadyToRun version
+    uint16_t minor;
+    uint16_t section_count;
+    uint8_t section_size;
+    uint8_t gcinfo_version;
+} gcinfo_module;
+
+enum {
+    GCINFO_MODULE_HEADER_SIZE = 16
+};
+
+// Reads the ReadyToRun header (the symbol __ReadyToRunHeader) at the start of `bytes`. On
+// GCINFO_UNKNOWN_VERSION, `major` and `minor` are still set.
+gcinfo_error gcinfo_read_module(gcinfo_bytes bytes, gcinfo_module *module);
+
+// The same for the first such header anywhere in `bytes`.
+gcinfo_error gcinfo_find_module(gcinfo_bytes bytes, gcinfo_module *module);
+
+// --- Functions
+
+enum {
+    GCINFO_METHOD_HAS_EH_INFO = 0x04,
+    GCINFO_METHOD_REVERSE_PINVOKE = 0x08,
+    GCINFO_METHOD_HAS_ASSOCIATED_DATA = 0x10,
+};
+
+// A stretch of code with one unwind record: a method's main body, a funclet or a native function.
+typedef struct gcinfo_function {
+    uint64_t start;
+    uint64_t size;
+    uint64_t unwind_record; // the address of its FDE
+    uint8_t is_managed;     // the fields below are set only if this is
+    uint8_t body;           // a gcinfo_body_kind
+    uint8_t flags;          // GCINFO_METHOD_*, from this body's own record
+    uint64_t method_start;  // of the main body; code offsets count from here
+    uint64_t record;        // this body's record. Methods share records, so it identifies none
+    uint64_t main_record;
+    uint64_t eh_info; // the address of the method's exception clauses, or zero
+    gcinfo_blob blob;
+} gcinfo_function;
+
+// --- Images
+
+// Rows in the order of the functions' addresses. Each starts with a 32-bit offset from `base`.
+typedef struct gcinfo_rows {
+    const uint8_t *data;
+    uint64_t base;
+    uint32_t count;
+    uint32_t stride;
+} gcinfo_rows;
+
+typedef struct gcinfo_image {
+    gcinfo_target target;
+    gcinfo_bytes code;    // all managed code
+    gcinfo_bytes records; // method records and their blobs
+    gcinfo_bytes unwind;  // unwind records
+    // The first unwind record that gcinfo_build_index had to leave out, if any.
+    gcinfo_error damage;
+
+    // Private.
+    const struct gcinfo_format *format;
+    gcinfo_rows rows;
+    const uint32_t *buckets;
+    uint32_t bucket_shift;
+    gcinfo_cie managed_cie;
+} gcinfo_image;
+
+// Where an ELF image keeps its tables. Section names are not needed: linker symbols will do.
+typedef struct gcinfo_elf_tables {
+    gcinfo_bytes code;         // __managedcode. Only the walker reads its bytes
+    gcinfo_bytes records;      // .dotnet_eh_table, or any range that contains it
+    gcinfo_bytes eh_frame;     // ends at its size or at a zero terminator
+    gcinfo_bytes eh_frame_hdr; // may be empty
+} gcinfo_elf_tables;
+
+// Sets up an image. It checks a sample of methods against their GCInfo, and so returns
+// GCINFO_MISLINKED for tables that a linker has corrupted. Look-ups take logarithmic time with
+// .eh_frame_hdr, about constant time after gcinfo_build_index, and linear time with neither.
+gcinfo_error gcinfo_open_elf(gcinfo_image *image, gcinfo_target target,
+                             const gcinfo_elf_tables *tables);
+
+// The bytes that gcinfo_build_index needs: about 4 a function where the image has a search table
+// of its own, and 12 otherwise.
+size_t gcinfo_index_size(const gcinfo_image *image);
+
+// Builds an index in `memory`, which is aligned to 4 bytes. No other thread may use the image
+// meanwhile. On failure the image works as before.
+gcinfo_error gcinfo_build_index(gcinfo_image *image, void *memory, size_t size);
+
+// Finds the managed body that contains `address`. For a return address, pass it less one: a call
+// may be a body's last instruction. Returns GCINFO_NOT_MANAGED outside `image->code`.
+gcinfo_error gcinfo_find_method(const gcinfo_image *image, uint64_t address,
+                                gcinfo_function *function);
+
+// The same for any function with an unwind record, native ones included.
+gcinfo_error gcinfo_find_function(const gcinfo_image *image, uint64_t address,
+                                  gcinfo_function *function);
+
+// Functions in address order, native ones included; a method's funclets follow its main body.
+// Without a search table or an index the count is zero. When a function's record is damaged,
+// `function->start` is still set.
+uint32_t gcinfo_function_count(const gcinfo_image *image);
+gcinfo_error gcinfo_function_at(const gcinfo_image *image, uint32_t position,
+                                gcinfo_function *function);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

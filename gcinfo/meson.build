@@ -1,0 +1,1 @@
+gcinfo_include = include_directories('include')

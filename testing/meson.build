@@ -1,0 +1,13 @@
+# What the test programs of every suite share.
+
+python = find_program('python3')
+
+# A test that wants the sanitizers to see a library compiles that library's sources itself.
+sanitizer_args = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+sanitizers_dep = declare_dependency(compile_args: sanitizer_args, link_args: sanitizer_args)
+
+testing_dep = declare_dependency(
+  sources: files('main.c', 'seeded.c'),
+  include_directories: include_directories('.'),
+  dependencies: check_dep,
+)
