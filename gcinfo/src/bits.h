@@ -1,0 +1,162 @@
+// The bit reader. Reads never fail: past the end they give zeros, which end every number and
+// list. The decoder asks bits_error() once a part is read and before it trusts it.
+#ifndef GCINFO_BITS_H
+#define GCINFO_BITS_H
+
+#include "common.h"
+
+typedef struct bit_reader {
+    const uint8_t *data;
+    uint64_t size;
+    uint64_t position; // in bits
+} bit_reader;
+
+enum {
+    // An 8-byte load, less the up to 7 bits that were already read of its first byte.
+    BITS_PER_PEEK = 57,
+    // Numbers are smaller than this, so they still fit 32 bits when scaled to bytes.
+    NUMBER_LIMIT = 1 << 27,
+    // A reader that has met damage keeps the status in the top bits of its position. That moves
+    // it past the end, and costs the fast path nothing.
+    BITS_STATUS_SHIFT = 56,
+};
+
+static inline bit_reader bits_open(const gcinfo_bytes *bytes)
+{
+    return (bit_reader){bytes->data, bytes->size, 0};
+}
+
+static inline bit_reader bits_at(const bit_reader *bits, uint64_t position)
+{
+    return (bit_reader){bits->data, bits->size, position};
+}
+
+static inline bool bits_failed(const bit_reader *bits)
+{
+    return UNLIKELY(bits->position > bits->size * 8);
+}
+
+// The first failure stands.
+static inline void bits_fail(bit_reader *bits, uint32_t status)
+{
+    if (!bits_failed(bits)) {
+        bits->position |= (uint64_t)status << BITS_STATUS_SHIFT;
+    }
+}
+
+static inline gcinfo_error bits_error(const bit_reader *bits, const gcinfo_bytes *bytes)
+{
+    if (!bits_failed(bits)) {
+        return no_error();
+    }
+    uint32_t status = (uint32_t)(bits->position >> BITS_STATUS_SHIFT);
+    uint64_t offset = (bits->position & low_bits(BITS_STATUS_SHIFT)) / 8;
+    return error_at(status ? status : GCINFO_TRUNCATED,
+                    bytes->address + (offset < bits->size ? offset : bits->size));
+}
+
+RARELY_CALLED uint64_t load_last_bytes(const uint8_t *data, uint64_t size, uint64_t first)
+{
+    uint64_t word = 0;
+    for (uint64_t index = size; index > first; index--) {
+        word = word << 8 | data[index - 1];
+    }
+    return word;
+}
+
+HOT_INLINE uint64_t bits_peek(const bit_reader *bits)
+{
+    uint64_t first = bits->position / 8;
+    uint64_t word = LIKELY(first + 8 <= bits->size)
+                        ? load_u64(bits->data + first)
+                        : load_last_bytes(bits->data, bits->size, first);
+    return word >> (bits->position % 8);
+}
+
+// For a count of up to BITS_PER_PEEK.
+HOT_INLINE uint64_t bits_read(bit_reader *bits, uint32_t count)
+{
+    uint64_t value = bits_peek(bits) & low_bits(count);
+    bits->position += count;
+    return value;
+}
+
+// Row `index` of a table of `width`-bit fields that starts at `table`.
+HOT_INLINE uint64_t bits_field(const bit_reader *bits, uint64_t table, uint32_t index,
+                               uint32_t width)
+{
+    bit_reader row = bits_at(bits, table + (uint64_t)index * width);
+    return bits_read(&row, width);
+}
+
+// Whether `count` more items of at least `least_bits` each can follow. Checking this keeps the
+// time spent on a damaged blob within that for its size.
+static inline bool bits_expect(bit_reader *bits, uint64_t count, uint32_t least_bits)
+{
+    if (UNLIKELY(bits->position + count * least_bits > bits->size * 8)) {
+        bits_fail(bits, GCINFO_TRUNCATED);
+        return false;
+    }
+    return true;
+}
+
+// A variable-length number is groups of `base` bits, each followed by a bit that says "more".
+typedef struct number_groups {
+    uint64_t value;
+    uint32_t count;
+} number_groups;
+
+static __attribute__((noinline, unused)) number_groups join_groups(uint64_t window, uint32_t base)
+{
+    number_groups groups = {0, 0};
+    while ((groups.count + 1) * (base + 1) <= BITS_PER_PEEK) {
+        groups.value |= (window & low_bits(base)) << (groups.count++ * base);
+        if (!(window >> base & 1)) {
+            return groups;
+        }
+        window >>= base + 1;
+    }
+    return (number_groups){NUMBER_LIMIT, groups.count};
+}
+
+static inline int64_t sign_extend(uint64_t value, uint32_t width)
+{
+    return (int64_t)(value << (64 - width)) >> (64 - width);
+}
+
+// Reads the number at the start of `window`, which holds the reader's next bits. Nearly all
+// numbers have one or two groups, and branching on that beats branch-free decoding.
+HOT_INLINE int32_t bits_number(bit_reader *bits, uint64_t window, uint32_t base, bool is_signed)
+{
+    uint64_t value = window & low_bits(base);
+    if (!(window >> base & 1)) {
+        bits->position += base + 1;
+        return (int32_t)(is_signed ? sign_extend(value, base) : (int64_t)value);
+    }
+    if (!(window >> (2 * base + 1) & 1)) {
+        bits->position += (uint64_t)2 * (base + 1);
+        value |= window >> 1 & low_bits(base) << base;
+        return (int32_t)(is_signed ? sign_extend(value, 2 * base) : (int64_t)value);
+    }
+    number_groups groups = join_groups(bits_peek(bits), base);
+    int64_t number =
+        is_signed ? sign_extend(groups.value, groups.count * base) : (int64_t)groups.value;
+    if (UNLIKELY(number >= NUMBER_LIMIT || number < -NUMBER_LIMIT)) {
+        bits_fail(bits, GCINFO_BAD_NUMBER);
+        return 0;
+    }
+    bits->position += (uint64_t)groups.count * (base + 1);
+    return (int32_t)number;
+}
+
+HOT_INLINE uint32_t bits_unsigned(bit_reader *bits, uint32_t base)
+{
+    return (uint32_t)bits_number(bits, bits_peek(bits), base, false);
+}
+
+HOT_INLINE int32_t bits_signed(bit_reader *bits, uint32_t base)
+{
+    return bits_number(bits, bits_peek(bits), base, true);
+}
+
+#endif

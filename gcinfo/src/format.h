@@ -1,0 +1,35 @@
+// What the method table needs from a container's unwind tables.
+#ifndef GCINFO_FORMAT_H
+#define GCINFO_FORMAT_H
+
+#include "byte_reader.h"
+
+#include <rigel/gcinfo_image.h>
+
+// A row of an index that we build. It has the shape of a row of .eh_frame_hdr.
+typedef struct index_row {
+    int32_t start;
+    int32_t unwind_record;
+} index_row;
+
+struct gcinfo_format {
+    gcinfo_error (*read_row)(const gcinfo_image *image, const uint8_t *row,
+                             gcinfo_function *function);
+    // Only for a format whose images may lack sorted rows: reads the functions one by one, in any
+    // order. It sets `function->unwind_record` to zero when there is no more to read. `*cursor`
+    // starts at zero.
+    gcinfo_error (*read_next)(const gcinfo_image *image, uint64_t *cursor,
+                              gcinfo_function *function);
+};
+
+static inline const uint8_t *row_at(const gcinfo_rows *rows, uint32_t position)
+{
+    return rows->data + (size_t)position * rows->stride;
+}
+
+static inline uint64_t row_start(const gcinfo_rows *rows, uint32_t position)
+{
+    return rows->base + (uint64_t)(int32_t)load_u32(row_at(rows, position));
+}
+
+#endif
