@@ -24,4 +24,5 @@ subdir('gcinfo')
 
 if check_dep.found()
   subdir('testing')
+  subdir('fixtures')
 endif
