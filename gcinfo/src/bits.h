@@ -141,11 +141,11 @@ HOT_INLINE int32_t bits_number(bit_reader *bits, uint64_t window, uint32_t base,
     number_groups groups = join_groups(bits_peek(bits), base);
     int64_t number =
         is_signed ? sign_extend(groups.value, groups.count * base) : (int64_t)groups.value;
+    bits->position += (uint64_t)groups.count * (base + 1);
     if (UNLIKELY(number >= NUMBER_LIMIT || number < -NUMBER_LIMIT)) {
         bits_fail(bits, GCINFO_BAD_NUMBER);
         return 0;
     }
-    bits->position += (uint64_t)groups.count * (base + 1);
     return (int32_t)number;
 }
 

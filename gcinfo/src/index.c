@@ -16,9 +16,10 @@ static uint32_t count_unsorted(const gcinfo_image *image)
     return count;
 }
 
+// A new index replaces all of an old one, whose memory the caller may be reusing.
 static bool needs_rows(const gcinfo_image *image)
 {
-    return image->rows.count == 0 && image->format->read_next;
+    return (image->rows.count == 0 || image->rows_are_in_index) && image->format->read_next;
 }
 
 typedef struct index_plan {
@@ -31,7 +32,7 @@ typedef struct index_plan {
 static index_plan plan_index(const gcinfo_image *image)
 {
     index_plan plan = {.row_count = needs_rows(image) ? count_unsorted(image) : 0};
-    uint32_t function_count = plan.row_count + image->rows.count;
+    uint32_t function_count = needs_rows(image) ? plan.row_count : image->rows.count;
     while (plan.bucket_shift < 63 && image->code.size >> plan.bucket_shift > function_count) {
         plan.bucket_shift++;
     }
@@ -102,6 +103,7 @@ static void make_rows(gcinfo_image *image, index_row *rows)
     } while (function.unwind_record != 0);
     sort_rows(rows, count);
     image->rows = (gcinfo_rows){(const uint8_t *)rows, base, count, sizeof(index_row)};
+    image->rows_are_in_index = true;
 }
 
 static void fill_buckets(const gcinfo_image *image, const index_plan *plan, uint32_t *buckets)

@@ -80,6 +80,7 @@ typedef struct gcinfo_image {
     gcinfo_rows rows;
     const uint32_t *buckets;
     uint32_t bucket_shift;
+    uint8_t rows_are_in_index;
     gcinfo_cie managed_cie;
 } gcinfo_image;
 
