@@ -25,4 +25,6 @@ subdir('gcinfo')
 if check_dep.found()
   subdir('testing')
   subdir('fixtures')
+  subdir('gcinfo/tests')
+  subdir('bench/decode')
 endif
