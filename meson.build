@@ -28,3 +28,7 @@ if check_dep.found()
   subdir('gcinfo/tests')
   subdir('bench/decode')
 endif
+
+if tools_option.allowed()
+  subdir('tools')
+endif

@@ -1,0 +1,31 @@
+// What is live at one address. The answer comes from the tables alone, never from the code.
+#ifndef TOOL_ANSWER_H
+#define TOOL_ANSWER_H
+
+#include "addresses.h"
+#include "method.h"
+
+typedef struct answer {
+    request asked;
+    bool has_method;
+    gcinfo_function function;
+    uint32_t offset;
+    live_set live;
+    const char *reason; // why there is no live set, or null
+    bool is_failure;    // the address is outside managed code, or its method is damaged
+    uint64_t nearest[2];
+    size_t nearest_count;
+} answer;
+
+// Keeps what one answer can save the next.
+typedef struct answerer {
+    program *app;
+    address_map sound_methods;
+    method scratch;
+    answer latest;
+} answerer;
+
+const answer *find_answer(answerer *source, request asked);
+void answerer_free(answerer *source);
+
+#endif

@@ -1,0 +1,117 @@
+// ELF: the header, segments and dynamic symbols.
+#include "loader/elf.h"
+
+enum {
+    SMALLEST_PAGE = 4096
+};
+
+static Elf64_Ehdr elf_header(const binary *file)
+{
+    Elf64_Ehdr header;
+    bytes_read(require_bytes(file, 0, sizeof header, "the ELF header"), 0, &header, sizeof header);
+    return header;
+}
+
+static const char *machine_name(const Elf64_Ehdr *header)
+{
+    switch (header->e_machine) {
+    case EM_386:
+        return "x86";
+    case EM_ARM:
+        return "32-bit ARM";
+    case EM_RISCV:
+        return "RISC-V";
+    case EM_X86_64:
+    case EM_AARCH64:
+        return "32-bit pointers";
+    default:
+        return keep_format("ELF machine %u", header->e_machine);
+    }
+}
+
+static void read_elf_header(binary *file)
+{
+    Elf64_Ehdr header = elf_header(file);
+    if (header.e_ident[EI_DATA] != ELFDATA2LSB) {
+        refuse_cpu("big-endian");
+    }
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64)) {
+        refuse_cpu(machine_name(&header));
+    }
+    if (header.e_type == ET_CORE) {
+        report_fatal("a core file: name the program that it came from");
+    }
+    if (header.e_type == ET_REL) {
+        report_fatal("an object file: link it first");
+    }
+    require_bytes(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), "the segment table");
+    require_bytes(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), "the section table");
+    file->cpu = header.e_machine == EM_X86_64 ? GCINFO_X64 : GCINFO_ARM64;
+    file->abi = GCINFO_SYSTEM_V;
+}
+
+static bool read_segment(const binary *file, uint32_t index, Elf64_Phdr *segment)
+{
+    Elf64_Ehdr header = elf_header(file);
+    return index < header.e_phnum &&
+           bytes_read(file->file, header.e_phoff + index * sizeof *segment, segment,
+                      sizeof *segment);
+}
+
+gcinfo_bytes elf_segment(const binary *file, uint32_t type)
+{
+    Elf64_Phdr segment;
+    for (uint32_t i = 0; read_segment(file, i, &segment); i++) {
+        if (segment.p_type == type) {
+            return binary_bytes(file, segment.p_vaddr, segment.p_filesz);
+        }
+    }
+    return (gcinfo_bytes){0};
+}
+
+// A debug file keeps the headers of the sections that it has no contents for.
+static bool has_hollow_code(const binary *file)
+{
+    const section *code = binary_section(file, "__managedcode");
+    code = code ? code : binary_section(file, ".text");
+    return code && code->size > 0 && !code->bytes.data;
+}
+
+static void map_elf(binary *file)
+{
+    file->is_debug_file = has_hollow_code(file);
+    file->base = UINT64_MAX;
+    Elf64_Phdr segment;
+    for (uint32_t i = 0; !file->is_debug_file && read_segment(file, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_filesz > 0) {
+            gcinfo_bytes bytes =
+                require_bytes(file, segment.p_offset, segment.p_filesz, "a segment");
+            VECTOR_PUSH(&file->regions, bytes_placed_at(bytes, segment.p_vaddr));
+            file->base = smaller(file->base, segment.p_vaddr - segment.p_vaddr % SMALLEST_PAGE);
+        }
+    }
+}
+
+static void add_dynamic_symbols(binary *file)
+{
+    const section *table = binary_section(file, ".dynsym");
+    const section *strings = binary_section(file, ".dynstr");
+    Elf64_Sym entry;
+    for (uint64_t offset = 0;
+         table && strings && bytes_read(table->bytes, offset, &entry, sizeof entry);
+         offset += sizeof entry) {
+        const char *name = bytes_string(strings->bytes, entry.st_name);
+        if (name && entry.st_shndx != SHN_UNDEF) {
+            VECTOR_PUSH(&file->symbols, (symbol){entry.st_value, name});
+        }
+    }
+}
+
+const container elf_container = {
+    .name = "ELF",
+    .read_header = read_elf_header,
+    .map = map_elf,
+    .add_exports = add_dynamic_symbols,
+    .open_image = elf_open_image,
+};

@@ -1,0 +1,15 @@
+// What the files that read ELF share.
+#ifndef TOOL_ELF_H
+#define TOOL_ELF_H
+
+#include "loader/container.h"
+
+#include <elf.h>
+
+// The file's bytes for the first segment of a type, at its address, or none.
+gcinfo_bytes elf_segment(const binary *file, uint32_t type);
+
+gcinfo_error elf_open_image(binary *file, gcinfo_target target, bool distrust_search_table,
+                            gcinfo_image *image);
+
+#endif

@@ -1,0 +1,93 @@
+#include "support/report.h"
+
+#include "support/escape.h"
+#include "support/output.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MESSAGE_LIMIT = 4096
+};
+
+static const char *current_path;
+static int exit_status = EXIT_SUCCESS;
+
+const char *report_about(const char *path)
+{
+    const char *previous = current_path;
+    current_path = path;
+    return previous;
+}
+
+static void write_to_stderr(const char *text, size_t length)
+{
+    fwrite(text, 1, length, stderr);
+}
+
+static void print_line(const char *format, va_list arguments)
+{
+    char message[MESSAGE_LIMIT];
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): every caller has started the list
+    vsnprintf(message, sizeof message, format, arguments);
+    output_flush();
+    fputs(PROGRAM_NAME ": ", stderr);
+    if (current_path) {
+        escape_for_terminal(current_path, write_to_stderr);
+        fputs(": ", stderr);
+    }
+    escape_for_terminal(message, write_to_stderr);
+    fputc('\n', stderr);
+}
+
+#define PRINT_LINE(format)             \
+    do {                               \
+        va_list arguments;             \
+        va_start(arguments, format);   \
+        print_line(format, arguments); \
+        va_end(arguments);             \
+    } while (0)
+
+void report_warning(const char *format, ...)
+{
+    PRINT_LINE(format);
+}
+
+void report_error(const char *format, ...)
+{
+    PRINT_LINE(format);
+    report_failure();
+}
+
+void report_fatal(const char *format, ...)
+{
+    PRINT_LINE(format);
+    exit(EXIT_FAILURE);
+}
+
+void report_usage(const char *format, ...)
+{
+    current_path = NULL;
+    PRINT_LINE(format);
+    exit(EXIT_USAGE);
+}
+
+const char *describe_error(gcinfo_error error)
+{
+    static char text[MESSAGE_LIMIT];
+    snprintf(text, sizeof text, "%s (at 0x%" PRIx64 ")", gcinfo_status_message(error.status),
+             error.address);
+    return text;
+}
+
+void report_failure(void)
+{
+    exit_status = EXIT_FAILURE;
+}
+
+int report_exit_status(void)
+{
+    return exit_status;
+}

@@ -1,0 +1,30 @@
+// Messages on standard error, and the exit status that they lead to.
+#ifndef TOOL_REPORT_H
+#define TOOL_REPORT_H
+
+#include <rigel/gcinfo_base.h>
+
+#define PROGRAM_NAME "gcinfo-dump"
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+
+enum {
+    EXIT_USAGE = 2
+};
+
+// Names the file that later messages are about, and returns the previous one.
+const char *report_about(const char *path);
+
+// Each prints one line. A warning leaves the exit status alone; an error makes it 1.
+PRINTF_LIKE(1) void report_warning(const char *format, ...);
+PRINTF_LIKE(1) void report_error(const char *format, ...);
+PRINTF_LIKE(1) _Noreturn void report_fatal(const char *format, ...);
+PRINTF_LIKE(1) _Noreturn void report_usage(const char *format, ...);
+
+// An error's message and address, valid until the next call.
+const char *describe_error(gcinfo_error error);
+
+// Makes the exit status 1 for a fault that standard output has described.
+void report_failure(void);
+int report_exit_status(void);
+
+#endif
