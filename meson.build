@@ -21,6 +21,7 @@ tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
 check_dep = dependency('check', required: tests_option)
 
 subdir('gcinfo')
+subdir('stackwalk')
 
 if check_dep.found()
   subdir('testing')

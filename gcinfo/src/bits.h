@@ -119,11 +119,6 @@ static __attribute__((noinline, unused)) number_groups join_groups(uint64_t wind
     return (number_groups){NUMBER_LIMIT, groups.count};
 }
 
-static inline int64_t sign_extend(uint64_t value, uint32_t width)
-{
-    return (int64_t)(value << (64 - width)) >> (64 - width);
-}
-
 // Reads the number at the start of `window`, which holds the reader's next bits. Nearly all
 // numbers have one or two groups, and branching on that beats branch-free decoding.
 HOT_INLINE int32_t bits_number(bit_reader *bits, uint64_t window, uint32_t base, bool is_signed)

@@ -15,6 +15,7 @@
 #define RARELY_CALLED static __attribute__((noinline, cold, unused))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define STATUS_MESSAGE(name, message) message "\0"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tables are read with plain loads");
 
@@ -86,6 +87,11 @@ static inline uint64_t low_bits(uint32_t count)
     return ((uint64_t)1 << count) - 1;
 }
 
+static inline int64_t sign_extend(uint64_t value, uint32_t width)
+{
+    return (int64_t)(value << (64 - width)) >> (64 - width);
+}
+
 static inline uint32_t lowest_bit(uint64_t bits)
 {
     return (uint32_t)__builtin_ctzll(bits);
@@ -112,6 +118,15 @@ static inline uint64_t load_u64(const uint8_t *data)
     uint64_t value;
     __builtin_memcpy(&value, data, sizeof value);
     return value;
+}
+
+// In strings that lie end to end. Unlike a table of pointers, those need no relocation.
+static inline const char *nth_string(const char *strings, uint32_t index)
+{
+    for (; index > 0; strings++) {
+        index -= *strings == '\0';
+    }
+    return strings;
 }
 
 static inline bool bytes_contain(const gcinfo_bytes *bytes, uint64_t address)

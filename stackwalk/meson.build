@@ -1,0 +1,44 @@
+stackwalk_include = include_directories('include')
+
+stackwalk_sources = files(
+  'src/arm64_code.c',
+  'src/cache.c',
+  'src/caller.c',
+  'src/conservative.c',
+  'src/context.c',
+  'src/dwarf.c',
+  'src/hijack.c',
+  'src/managed_frame.c',
+  'src/native_frame.c',
+  'src/rule.c',
+  'src/signal.c',
+  'src/stock.c',
+  'src/stock_layouts.c',
+  'src/walk.c',
+  'src/walker.c',
+  'src/x64_code.c',
+  'src/x64_instruction.c',
+)
+# For a program that compiles `stackwalk_sources` itself.
+stackwalk_source_includes = [stackwalk_include, gcinfo_include, gcinfo_private_include]
+
+stackwalk_libraries = both_libraries('rigel-stackwalk', stackwalk_sources,
+  include_directories: stackwalk_source_includes,
+  c_args: freestanding_args + cc.get_supported_arguments('-fno-semantic-interposition'),
+  link_with: gcinfo_libraries,
+  version: meson.project_version(),
+  install: true,
+)
+stackwalk_dep = declare_dependency(
+  link_with: stackwalk_libraries.get_static_lib(),
+  include_directories: stackwalk_include,
+  dependencies: gcinfo_dep,
+)
+meson.override_dependency('rigel-stackwalk', stackwalk_dep)
+
+install_subdir('include/rigel', install_dir: get_option('includedir'))
+pkgconfig.generate(stackwalk_libraries,
+  name: 'rigel-stackwalk',
+  description: 'Precise stack walker for NativeAOT code',
+  requires: gcinfo_libraries,
+)

@@ -1,0 +1,270 @@
+// Frame rules from arm64 instructions. Encodings are from the Arm Architecture Reference Manual,
+// chapter C4.
+#include "exit_path.h"
+
+typedef struct arm64_pattern {
+    uint32_t mask;
+    uint32_t bits;
+} arm64_pattern;
+
+static const arm64_pattern ARM64_RETURN = {0xfffffc1f, 0xd65f0000};
+static const arm64_pattern ARM64_RETURN_AUTHENTICATED = {0xfffffbff, 0xd65f0bff};
+static const arm64_pattern ARM64_JUMP = {0xfc000000, 0x14000000};
+static const arm64_pattern ARM64_JUMP_TO_REGISTER = {0xfffffc1f, 0xd61f0000};
+static const arm64_pattern ARM64_JUMP_IF = {0xff000000, 0x54000000};
+static const arm64_pattern ARM64_TEST_AND_JUMP = {0x7c000000, 0x34000000}; // cbz and tbz
+static const arm64_pattern ARM64_SYSTEM = {0xffc00000, 0xd5000000};        // hints and barriers too
+static const arm64_pattern ARM64_SIGN_RETURN = {0xffffff9f, 0xd503231f};
+static const arm64_pattern ARM64_AUTHENTICATE_RETURN = {0xffffff9f, 0xd503239f};
+static const arm64_pattern ARM64_CONTROL = {0x1c000000, 0x14000000}; // the class of all the above
+static const arm64_pattern ARM64_MEMORY = {0x0a000000, 0x08000000};
+static const arm64_pattern ARM64_PAIR = {0x3a000000, 0x28000000};
+static const arm64_pattern ARM64_SINGLE_SCALED = {0x3b000000, 0x39000000};
+static const arm64_pattern ARM64_SINGLE_UNSCALED = {0x3b200000, 0x38000000};
+static const arm64_pattern ARM64_ADD_IMMEDIATE = {0x3f800000, 0x11000000}; // or sub; no flags
+static const arm64_pattern ARM64_ADD_EXTENDED = {0x3fe00000, 0x0b200000};
+static const arm64_pattern ARM64_ADD_REGISTER_TO_SP = {0xbfe0ffff, 0x8b2063ff};
+static const arm64_pattern ARM64_LOGICAL_IMMEDIATE = {0x1f800000, 0x12000000};
+static const arm64_pattern ARM64_MOVE_BITMASK = {0xffc003e0, 0xb24003e0};
+static const arm64_pattern ARM64_MOVE_ZEROING = {0x7f800000, 0x52800000};
+static const arm64_pattern ARM64_MOVE_KEEPING = {0x7f800000, 0x72800000};
+static const arm64_pattern ARM64_VECTOR_ARITHMETIC = {0x0e000000, 0x0e000000};
+static const arm64_pattern ARM64_RELOAD_FRAME = {0xfe407fff, 0xa8407bfd}; // ldp x29, x30, [sp…]
+
+enum {
+    ARM64_INSTRUCTION = 4,
+    // Ten pairs of registers, their adjustments and the loading of a tail call's target.
+    LONGEST_EPILOG = 24,
+};
+
+static inline bool matches(uint32_t word, arm64_pattern pattern)
+{
+    return (word & pattern.mask) == pattern.bits;
+}
+
+static inline uint32_t field_of(uint32_t word, uint32_t first, uint32_t width)
+{
+    return word >> first & (uint32_t)low_bits(width);
+}
+
+static inline uint32_t destination_of(uint32_t word)
+{
+    return field_of(word, 0, 5);
+}
+
+static inline uint32_t base_of(uint32_t word)
+{
+    return field_of(word, 5, 5);
+}
+
+// Zero, which is no instruction, outside the code.
+static uint32_t word_at(const code_scope *scope, uint64_t address)
+{
+    byte_reader code = bytes_from(&scope->bytes, address);
+    return scope->bytes.data ? take_u32(&code) : 0;
+}
+
+// The constant that the moves just before `address` have put in a register, or -1.
+static int64_t constant_before(const code_scope *scope, uint64_t address, uint32_t number)
+{
+    uint64_t value = 0;
+    for (uint32_t count = 1; count <= 2; count++) {
+        uint32_t word = word_at(scope, address - (uint64_t)count * ARM64_INSTRUCTION);
+        if (destination_of(word) != number) {
+            break;
+        }
+        if (matches(word, ARM64_MOVE_BITMASK) && count == 1) {
+            uint64_t ones = low_bits(field_of(word, 10, 6)) << 1 | 1;
+            uint32_t rotation = field_of(word, 16, 6);
+            return (int64_t)(ones >> rotation | ones << (-rotation % 64));
+        }
+        value |= (uint64_t)field_of(word, 5, 16) << 16 * field_of(word, 21, 2);
+        if (!matches(word, ARM64_MOVE_KEEPING)) {
+            return matches(word, ARM64_MOVE_ZEROING) ? (int64_t)value : -1;
+        }
+    }
+    return -1;
+}
+
+typedef struct stack_access {
+    int32_t offset;
+    int32_t adjustment; // of SP, afterwards
+    bool is_load;
+    bool moves_words; // whole general registers, not parts of them or SIMD ones
+} stack_access;
+
+static stack_access indexed_access(int32_t offset, uint32_t mode)
+{
+    enum {
+        POST_INDEX = 1,
+        PRE_INDEX = 3
+    };
+    return (stack_access){
+        .offset = mode == POST_INDEX ? 0 : offset,
+        .adjustment = mode == POST_INDEX || mode == PRE_INDEX ? offset : 0,
+    };
+}
+
+static stack_access decode_access(uint32_t word)
+{
+    uint32_t size = field_of(word, 30, 2);
+    bool is_vector = field_of(word, 26, 1);
+    stack_access access = {0};
+    if (matches(word, ARM64_PAIR)) {
+        int32_t scale = 4 << (is_vector ? size : size / 2);
+        access = indexed_access((int32_t)sign_extend(field_of(word, 15, 7), 7) * scale,
+                                field_of(word, 23, 2));
+        access.moves_words = !is_vector && size == 2;
+        access.is_load = field_of(word, 22, 1);
+        return access;
+    }
+    if (matches(word, ARM64_SINGLE_UNSCALED)) {
+        access =
+            indexed_access((int32_t)sign_extend(field_of(word, 12, 9), 9), field_of(word, 10, 2));
+    } else if (matches(word, ARM64_SINGLE_SCALED)) {
+        access.offset = (int32_t)field_of(word, 10, 12) * STACK_WORD;
+    } else {
+        access.is_load = true; // atomics and the like: assume that they change the register
+        return access;
+    }
+    access.moves_words = !is_vector && size == 3;
+    access.is_load = field_of(word, 22, 2) != 0;
+    return access;
+}
+
+static void transfer_register(exit_path *path, const stack_access *access, bool is_on_stack,
+                              uint32_t number, int32_t offset)
+{
+    if (number == GCINFO_ARM64_SP) { // here, the zero register
+        return;
+    }
+    if (!is_on_stack || !access->moves_words) {
+        path->clobbered |= access->is_load ? register_bit(number) : 0;
+    } else if (access->is_load) {
+        path_load(path, number, path->sp + offset);
+    } else {
+        path_store(path, number, path->sp + offset);
+    }
+}
+
+static path_step follow_memory_access(exit_path *path, uint32_t word)
+{
+    stack_access access = decode_access(word);
+    bool is_on_stack = base_of(word) == GCINFO_ARM64_SP;
+    if (!field_of(word, 26, 1)) {
+        transfer_register(path, &access, is_on_stack, destination_of(word), access.offset);
+        if (matches(word, ARM64_PAIR)) {
+            transfer_register(path, &access, is_on_stack, field_of(word, 10, 5),
+                              access.offset + STACK_WORD);
+        }
+    }
+    return is_on_stack ? path_move_sp(path, access.adjustment) : PATH_CONTINUES;
+}
+
+static path_step follow_arithmetic(exit_path *path, uint32_t word, uint64_t address)
+{
+    enum {
+        LOGICAL_SETS_FLAGS = 3
+    };
+    int64_t sign = field_of(word, 30, 1) ? -1 : 1;
+    if (destination_of(word) != GCINFO_ARM64_SP || matches(word, ARM64_VECTOR_ARITHMETIC)) {
+        // A SIMD instruction's destination is seldom a general register, but may be.
+        path->clobbered |= register_bit(destination_of(word));
+        return PATH_CONTINUES;
+    }
+    if (matches(word, ARM64_ADD_IMMEDIATE) && base_of(word) == GCINFO_ARM64_SP) {
+        return path_move_sp(path, sign * (field_of(word, 10, 12) << 12 * field_of(word, 22, 1)));
+    }
+    if (matches(word, ARM64_ADD_REGISTER_TO_SP)) {
+        int64_t distance = constant_before(path->scope, address, field_of(word, 16, 5));
+        return distance < 0 ? PATH_UNREADABLE : path_move_sp(path, sign * distance);
+    }
+    bool writes_sp =
+        matches(word, ARM64_ADD_IMMEDIATE) || matches(word, ARM64_ADD_EXTENDED) ||
+        (matches(word, ARM64_LOGICAL_IMMEDIATE) && field_of(word, 29, 2) != LOGICAL_SETS_FLAGS);
+    return writes_sp ? PATH_ENDS : PATH_CONTINUES;
+}
+
+// Any instruction that is not a branch or a system instruction.
+static path_step follow_data(exit_path *path, uint32_t word, uint64_t address)
+{
+    if (field_of(word, 27, 2) == 0) { // undefined, or SVE, which can move SP by unknown amounts
+        return PATH_ENDS;
+    }
+    return matches(word, ARM64_MEMORY) ? follow_memory_access(path, word)
+                                       : follow_arithmetic(path, word, address);
+}
+
+// A switch and a tail call both end in `br`. Only the tail call has just reloaded the frame record.
+static bool follows_epilog(const code_scope *scope, uint64_t address)
+{
+    for (uint32_t count = 1; count <= LONGEST_EPILOG; count++) {
+        uint32_t word = word_at(scope, address - (uint64_t)count * ARM64_INSTRUCTION);
+        if (matches(word, ARM64_RELOAD_FRAME)) {
+            return true;
+        }
+        if (matches(word, ARM64_CONTROL) && !matches(word, ARM64_SYSTEM)) {
+            break;
+        }
+    }
+    return false;
+}
+
+static path_step follow_arm64_control(exit_path *path, uint32_t word, uint64_t address)
+{
+    if (matches(word, ARM64_RETURN)) {
+        return base_of(word) == GCINFO_ARM64_LR ? PATH_EXITS : PATH_ENDS;
+    }
+    if (matches(word, ARM64_JUMP)) {
+        int64_t distance = sign_extend(field_of(word, 0, 26), 26) * ARM64_INSTRUCTION;
+        return path_jump(path, address + (uint64_t)distance);
+    }
+    if (matches(word, ARM64_JUMP_TO_REGISTER)) {
+        return path->scope->managed_body && follows_epilog(path->scope, address) ? PATH_EXITS
+                                                                                 : PATH_ENDS;
+    }
+    if (matches(word, ARM64_RETURN_AUTHENTICATED) || matches(word, ARM64_AUTHENTICATE_RETURN)) {
+        path->rule->flags |= STACKWALK_RULE_SIGNED_RETURN;
+        return matches(word, ARM64_SYSTEM) ? PATH_CONTINUES : PATH_EXITS;
+    }
+    bool falls_through = matches(word, ARM64_JUMP_IF) || matches(word, ARM64_TEST_AND_JUMP) ||
+                         matches(word, ARM64_SYSTEM);
+    return falls_through ? PATH_CONTINUES : PATH_ENDS;
+}
+
+exit_search stackwalk_arm64_exit_rule(const code_scope *scope, uint64_t pc, stackwalk_rule *rule)
+{
+    exit_path path = start_path(scope, pc, rule);
+    path_step step = PATH_CONTINUES;
+    for (uint32_t count = 0; count < EXIT_PATH_LIMIT && step == PATH_CONTINUES; count++) {
+        uint64_t address = path.pc;
+        uint32_t word = word_at(scope, address);
+        path.pc += ARM64_INSTRUCTION;
+        step = matches(word, ARM64_CONTROL) ? follow_arm64_control(&path, word, address)
+                                            : follow_data(&path, word, address);
+    }
+    return finish_path(&path, step);
+}
+
+// Branches are passed over: in a prolog they belong to a stack probe's loop, which leaves SP alone.
+bool stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64_t pc,
+                                 stackwalk_rule *rule)
+{
+    exit_path path = start_path(scope, start, rule);
+    for (; path.pc < pc; path.pc += ARM64_INSTRUCTION) {
+        uint32_t word = word_at(scope, path.pc);
+        rule->flags |= matches(word, ARM64_SIGN_RETURN) ? STACKWALK_RULE_SIGNED_RETURN : 0;
+        if (!matches(word, ARM64_CONTROL) && follow_data(&path, word, path.pc) != PATH_CONTINUES) {
+            return false;
+        }
+        if (path.sp > 0 || path.sp < -LARGEST_STACK_STEP) {
+            return false;
+        }
+    }
+    // Offsets count from the entry SP, which is the CFA.
+    int32_t depth = -path.sp;
+    path.sp = 0;
+    rule->saved = path.stored;
+    path_set_cfa(&path, depth);
+    return true;
+}

@@ -1,0 +1,289 @@
+#include "cache.h"
+
+enum {
+    POOL_SHARE = 8, // one part in this many of the memory holds the slots of big frames
+    LEAST_CACHE_SIZE = 2048,
+    CACHE_LINE = 64,
+};
+
+static void empty_cache(stackwalk_walker *walker)
+{
+    __builtin_memset(walker->entries, 0, walker->entry_count * sizeof(cache_entry));
+    walker->entries_used = walker->pool_used = 0;
+}
+
+void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size)
+{
+    if (!memory || size < LEAST_CACHE_SIZE) {
+        return;
+    }
+    size_t padding = -(uintptr_t)memory % CACHE_LINE;
+    size = (size < STACKWALK_CACHE_SIZE ? size : STACKWALK_CACHE_SIZE) - padding;
+    walker->entries = (cache_entry *)((uint8_t *)memory + padding);
+    walker->entry_count = (uint32_t)((size - size / POOL_SHARE) / sizeof(cache_entry));
+    walker->pool = (uint16_t *)(walker->entries + walker->entry_count);
+    walker->pool_size = (uint32_t)(size / POOL_SHARE / sizeof(uint16_t));
+    empty_cache(walker);
+}
+
+// --- Keys: offsets into the managed code of all images, laid end to end
+
+typedef struct key_range {
+    uint64_t start;
+    uint64_t size; // zero if the address is in no image, or beyond what keys can number
+    uint32_t first_key;
+} key_range;
+
+static key_range key_range_of(const stackwalk_config *config, uint64_t pc)
+{
+    uint64_t first_key = 1;
+    for (uint32_t index = 0; index < config->image_count; index++) {
+        const gcinfo_bytes *code = &config->images[index].methods->code;
+        if (code->size > UINT32_MAX - first_key) {
+            break;
+        }
+        // The call is what lies in the image, not its return address.
+        if (bytes_contain(code, pc - 1)) {
+            return (key_range){code->address + 1, code->size, (uint32_t)first_key};
+        }
+        first_key += code->size;
+    }
+    return (key_range){0, 0, 0};
+}
+
+// The key's entry, or the free one where it belongs. A quarter of them is always free.
+HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint32_t key)
+{
+    const uint32_t golden_ratio = 0x9e3779b1;
+    cache_entry *entry = entries + ((uint64_t)(key * golden_ratio) * count >> 32);
+    while (UNLIKELY(entry->key != key) && entry->key != 0) {
+        entry = entry + 1 == entries + count ? entries : entry + 1;
+    }
+    return entry;
+}
+
+// --- Filling
+
+static uint64_t with_save(uint64_t shape, uint32_t word, uint32_t place)
+{
+    return (shape & ~(low_bits(BANK_BITS) << word * BANK_BITS)) | (uint64_t)place
+                                                                      << word * BANK_BITS;
+}
+
+static bool draft_saves(cache_draft *draft, gcinfo_target target, const stackwalk_rule *rule)
+{
+    const uint64_t every_word = 0x111111111111;
+    int32_t first_offset = is_arm64(target) ? -STACK_WORD : -2 * STACK_WORD;
+    uint32_t word_count = is_arm64(target) ? ARM64_SAVE_WORDS : X64_SAVE_WORDS;
+    // On arm64 the frame record, which holds the frame pointer, is found by that pointer.
+    uint32_t saved = rule->saved & draft->cacheable_registers;
+    saved &= is_arm64(target) ? ~register_bit(GCINFO_ARM64_FP) : UINT32_MAX;
+
+    cache_entry *entry = &draft->entry;
+    entry->shape = draft->sp_place * every_word;
+    for (; saved; saved &= saved - 1) {
+        int32_t offset = rule->offsets[lowest_bit(saved)];
+        uint32_t word = ((uint32_t)first_offset - (uint32_t)offset) / STACK_WORD;
+        if (word >= word_count || offset % STACK_WORD != 0) {
+            return false;
+        }
+        entry->shape = with_save(entry->shape, word, lowest_bit(saved) - draft->bank_start);
+        entry->depth = -offset > entry->depth ? (uint16_t)-offset : entry->depth;
+    }
+    return true;
+}
+
+static bool is_saved_at(const stackwalk_rule *rule, uint32_t number, int64_t offset)
+{
+    return (rule->saved & register_bit(number)) && rule->offsets[number] == offset;
+}
+
+static bool has_cacheable_return(gcinfo_target target, const stackwalk_rule *rule)
+{
+    if (!is_arm64(target)) {
+        return is_saved_at(rule, STACKWALK_X64_RETURN_ADDRESS, -STACK_WORD);
+    }
+    return rule->cfa_register == GCINFO_ARM64_FP &&
+           is_saved_at(rule, GCINFO_ARM64_FP, -rule->cfa_offset) &&
+           is_saved_at(rule, GCINFO_ARM64_LR, STACK_WORD - rule->cfa_offset);
+}
+
+bool stackwalk_draft_entry(cache_draft *draft, const stackwalk_walk *walk,
+                           const stackwalk_rule *rule, const frame_exit *exit)
+{
+    gcinfo_target target = target_of(walk);
+    uint32_t fp = usual_frame_register(target);
+    bool is_from_fp = rule->cfa_register == fp;
+    int32_t least_offset = is_arm64(target) ? 2 * STACK_WORD : STACK_WORD;
+    if (rule->flags || rule->lost || rule->from_base || rule->cfa_offset < least_offset ||
+        (uint32_t)rule->cfa_offset > UINT16_MAX || !has_cacheable_return(target, rule) ||
+        (!is_from_fp && rule->cfa_register != stack_register(target))) {
+        return false;
+    }
+    // A frame pointer has a fixed distance to the CFA if it defines it, or if it points at its own
+    // save, as ILC's do. That is checked here so that a damaged frame cannot spoil an entry.
+    uint64_t fp_value;
+    bool has_fixed_fp = is_from_fp || (read_register(walk, fp, &fp_value) &&
+                                       is_saved_at(rule, fp, (int64_t)(fp_value - exit->cfa)));
+    draft->count = 0;
+    draft->bank_start = is_arm64(target) ? BANK_SIZE : 0;
+    draft->sp_place = (uint8_t)(stack_register(target) - draft->bank_start);
+    draft->cacheable_registers = callee_saved_registers(target);
+    draft->usual_frame_register = has_fixed_fp ? fp : GCINFO_NO_REGISTER;
+    draft->has_fixed_sp = !is_from_fp;
+    draft->entry.cfa_offset = draft->entry.depth = (uint16_t)rule->cfa_offset;
+    bool fits = draft_saves(draft, target, rule);
+    draft->entry.shape |= (uint64_t)is_from_fp << SHAPE_FROM_FP_SHIFT;
+    return fits;
+}
+
+void stackwalk_store_entry(cache_draft *draft, stackwalk_walker *walker, uint64_t pc)
+{
+    key_range keys = key_range_of(&walker->config, pc);
+    // Slots are read eight at a time.
+    uint32_t padded = (draft->count + INLINE_SLOTS - 1U) / INLINE_SLOTS * INLINE_SLOTS;
+    uint32_t pooled = draft->count > INLINE_SLOTS ? padded : 0;
+    if (keys.size == 0) {
+        return;
+    }
+    if (4 * walker->entries_used >= 3 * walker->entry_count ||
+        walker->pool_used + pooled > walker->pool_size) {
+        empty_cache(walker);
+    }
+    uint32_t key = keys.first_key + (uint32_t)(pc - keys.start);
+    cache_entry *entry = probe_cache(walker->entries, walker->entry_count, key);
+    if (entry->key == key) {
+        return;
+    }
+    *entry = draft->entry;
+    entry->key = key;
+    entry->shape |= (uint64_t)draft->count << SHAPE_COUNT_SHIFT;
+    __builtin_memcpy(entry->slots, draft->slots, sizeof entry->slots);
+    if (pooled) {
+        __builtin_memcpy(walker->pool + walker->pool_used, draft->slots, pooled * sizeof(uint16_t));
+        entry->slots[0] = (uint16_t)walker->pool_used;
+        walker->pool_used += pooled;
+    }
+    walker->entries_used++;
+}
+
+// --- Running
+
+// How many slots a frame has cannot be predicted, so all eight are written and only some counted.
+// Addresses are integers because the unused ones may point anywhere.
+HOT_INLINE void write_eight_roots(stackwalk_root *roots, const uint16_t *slots,
+                                  uint8_t *const *bank)
+{
+#pragma GCC unroll 8
+    for (uint32_t index = 0; index < INLINE_SLOTS; index++) {
+        intptr_t slot = (int16_t)slots[index];
+        uintptr_t base = (uintptr_t)bank[slot & (BANK_SIZE - 1)];
+        roots[index].slot = (void **)(base + (uintptr_t)(slot >> CACHED_OFFSET_SHIFT) * STACK_WORD);
+        roots[index].flags = (uint32_t)(slot >> BANK_BITS & (intptr_t)low_bits(CACHED_FLAGS_BITS));
+    }
+}
+
+// A word that holds no register is written to SP's place, which the next frame sets anew.
+HOT_INLINE void note_saves(uint8_t **bank, uint64_t shape, uintptr_t first, uint32_t word_count)
+{
+#pragma GCC unroll 12
+    for (uint32_t word = 0; word < word_count; word++) {
+        bank[shape >> word * BANK_BITS & (BANK_SIZE - 1)] =
+            (uint8_t *)(first - (uintptr_t)word * STACK_WORD);
+    }
+}
+
+// The loop's state. Stack positions are offsets into the stack's bytes.
+typedef struct cached_run {
+    uint8_t **bank;
+    uint8_t *stack;
+    uint64_t stack_address;
+    uint64_t last_cfa;
+    uint64_t pc;
+    uint64_t sp;
+} cached_run;
+
+// Returns zero for a frame that is damaged or near the top, which the slow path then looks into.
+HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, bool on_arm64)
+{
+    uint64_t base = run->sp;
+    if (on_arm64 || UNLIKELY(entry->shape >> SHAPE_FROM_FP_SHIFT)) {
+        uint32_t fp_place = on_arm64 ? GCINFO_ARM64_FP - BANK_SIZE : GCINFO_X64_RBP;
+        base = load_u64(run->bank[fp_place]) - run->stack_address;
+    }
+    uint64_t cfa = base + entry->cfa_offset;
+    bool is_sound = cfa <= run->last_cfa && cfa >= run->sp + entry->depth && cfa % STACK_WORD == 0;
+    return LIKELY(is_sound) ? cfa : 0;
+}
+
+HOT_INLINE void leave_cached_frame(cached_run *run, const cache_entry *entry, uint64_t cfa,
+                                   bool on_arm64)
+{
+    uint8_t *end = run->stack + cfa;
+    if (on_arm64) {
+        uint8_t *record = end - entry->cfa_offset;
+        run->pc = load_u64(record + STACK_WORD);
+        note_saves(run->bank, entry->shape, (uintptr_t)end - STACK_WORD, ARM64_SAVE_WORDS);
+        run->bank[GCINFO_ARM64_FP - BANK_SIZE] = record;
+    } else {
+        run->pc = load_u64(end - STACK_WORD);
+        note_saves(run->bank, entry->shape, (uintptr_t)end - (uintptr_t)2 * STACK_WORD,
+                   X64_SAVE_WORDS);
+    }
+    run->sp = cfa;
+}
+
+HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
+                                bool *is_full, bool on_arm64)
+{
+    const stackwalk_walker *walker = walk->walker;
+    cache_entry *entries = walker->entries;
+    uint32_t entry_count = walker->entry_count;
+    cached_run run = {
+        .bank = walk->locations + (on_arm64 ? BANK_SIZE : 0),
+        .stack = walk->stack.data,
+        .stack_address = walk->stack.address,
+        .last_cfa = walk->stack.size > CACHE_MARGIN ? walk->stack.size - CACHE_MARGIN : 0,
+        .pc = walk->pc,
+        .sp = walk->sp - walk->stack.address,
+    };
+    key_range keys = {0, 0, 0};
+    size_t count = 0;
+    uint64_t frames = 0;
+    for (;; frames++) {
+        if (UNLIKELY(run.pc - keys.start >= keys.size) &&
+            (keys = key_range_of(&walker->config, run.pc)).size == 0) {
+            break;
+        }
+        uint32_t key = keys.first_key + (uint32_t)(run.pc - keys.start);
+        const cache_entry *entry = probe_cache(entries, entry_count, key);
+        uint64_t cfa = entry->key == key ? cached_cfa(&run, entry, on_arm64) : 0;
+        uint32_t slot_count = (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
+        if (UNLIKELY(cfa == 0 || slot_count + INLINE_SLOTS > capacity - count)) {
+            *is_full = cfa != 0;
+            break;
+        }
+        run.bank[on_arm64 ? GCINFO_ARM64_SP - BANK_SIZE : GCINFO_X64_RSP] = run.stack + cfa;
+        const uint16_t *slots =
+            slot_count > INLINE_SLOTS ? walker->pool + entry->slots[0] : entry->slots;
+        uint32_t written = 0;
+        do {
+            write_eight_roots(roots + count + written, slots + written, run.bank);
+            written += INLINE_SLOTS;
+        } while (UNLIKELY(written < slot_count));
+        count += slot_count;
+        leave_cached_frame(&run, entry, cfa, on_arm64);
+    }
+    walk->pc = run.pc;
+    walk->sp = run.sp + run.stack_address;
+    walk->result.precise_frames += frames;
+    return count;
+}
+
+size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
+                            bool *is_full)
+{
+    *is_full = false;
+    return is_arm64(target_of(walk)) ? run_cached_on(walk, roots, capacity, is_full, true)
+                                     : run_cached_on(walk, roots, capacity, is_full, false);
+}

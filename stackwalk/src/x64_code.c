@@ -1,0 +1,161 @@
+// Frame rules from x64 instructions.
+#include "exit_path.h"
+#include "x64_instruction.h"
+
+// A stack probe, like a C function with a frame pointer, moves rsp by an unknown amount and then
+// takes it back from rbp. So the path follows both.
+typedef struct x64_path {
+    exit_path common;
+    bool sp_is_lost;
+    bool fp_is_known; // rbp holds the address at offset `fp`
+    int32_t fp;
+} x64_path;
+
+static path_step pop_register(x64_path *path, uint32_t number)
+{
+    if (path->sp_is_lost || number == GCINFO_X64_RSP) {
+        return PATH_ENDS;
+    }
+    path->fp_is_known &= number != GCINFO_X64_RBP;
+    path_load(&path->common, number, path->common.sp);
+    return path_move_sp(&path->common, STACK_WORD);
+}
+
+static path_step push_register(x64_path *path, uint32_t number)
+{
+    if (path->sp_is_lost) {
+        return PATH_ENDS;
+    }
+    path_store(&path->common, number, path->common.sp - STACK_WORD);
+    return path_move_sp(&path->common, -STACK_WORD);
+}
+
+static path_step set_sp_from_fp(x64_path *path, int32_t distance)
+{
+    exit_path *common = &path->common;
+    if (!path->fp_is_known) {
+        // Offsets can count from the starting rbp instead, if none has been recorded yet.
+        if (common->rule->saved || common->stored ||
+            (common->clobbered & register_bit(GCINFO_X64_RBP))) {
+            return PATH_ENDS;
+        }
+        common->rule->cfa_register = GCINFO_X64_RBP;
+        path->fp_is_known = true;
+        path->fp = 0;
+    }
+    path->sp_is_lost = false;
+    common->sp = path->fp;
+    return path_move_sp(common, distance);
+}
+
+// Whether the instruction sets its one destination to `*source` + `*distance`.
+static bool copies_address(const x64_instruction *instruction, uint32_t *source, int32_t *distance)
+{
+    *source = instruction->rm;
+    *distance = instruction->displacement;
+    switch (instruction->opcode) {
+    case X64_LOAD_ADDRESS:
+        return true;
+    case X64_MOVE_TO_RM:
+        *source = instruction->reg;
+        return true;
+    case X64_MOVE_TO_REG:
+        return !instruction->rm_is_memory;
+    case X64_ARITHMETIC_IMM8:
+    case X64_ARITHMETIC_IMM32:
+        *distance = instruction->immediate;
+        if (instruction->operation == X64_OPERATION_SUBTRACT && *distance != INT32_MIN) {
+            *distance = -*distance;
+            return true;
+        }
+        return instruction->operation == X64_OPERATION_ADD;
+    default:
+        return false;
+    }
+}
+
+static path_step follow_writes(x64_path *path, const x64_instruction *instruction)
+{
+    exit_path *common = &path->common;
+    uint32_t source;
+    int32_t distance;
+    bool is_copy = copies_address(instruction, &source, &distance) && instruction->is_wide;
+    bool is_from_sp = is_copy && source == GCINFO_X64_RSP && !path->sp_is_lost;
+
+    common->clobbered |= instruction->written;
+    if (instruction->written & register_bit(GCINFO_X64_RBP)) {
+        path->fp_is_known = is_from_sp && distance >= 0 && distance <= LARGEST_STACK_STEP;
+        path->fp = path->fp_is_known ? common->sp + distance : 0;
+    }
+    if (!(instruction->written & register_bit(GCINFO_X64_RSP))) {
+        return PATH_CONTINUES;
+    }
+    if (is_copy && source == GCINFO_X64_RBP) {
+        return set_sp_from_fp(path, distance);
+    }
+    path->sp_is_lost = !is_from_sp;
+    return is_from_sp ? path_move_sp(common, distance) : PATH_CONTINUES;
+}
+
+// ILC's switches jump through a register with no REX.W, and its tail calls in any other way. In
+// native code only a jump through the GOT is surely a tail call.
+static path_step follow_group_5(x64_path *path, const x64_instruction *instruction)
+{
+    enum {
+        OPERATION_DECREMENT = 1
+    };
+    if (instruction->operation <= OPERATION_DECREMENT) {
+        return follow_writes(path, instruction);
+    }
+    bool is_tail_call = path->common.scope->managed_body
+                            ? instruction->is_wide || instruction->rm_is_memory
+                            : instruction->rm_is_memory && instruction->rm == X64_BASE_RIP;
+    return instruction->operation == X64_OPERATION_JUMP && is_tail_call ? PATH_EXITS : PATH_ENDS;
+}
+
+static path_step follow_x64_instruction(x64_path *path)
+{
+    exit_path *common = &path->common;
+    byte_reader code = bytes_from(&common->scope->bytes, common->pc);
+    x64_instruction instruction;
+    if (!stackwalk_x64_decode(&code, &instruction)) {
+        return PATH_ENDS;
+    }
+    common->pc = code.rest.address;
+    switch (instruction.opcode) {
+    case X64_APX:
+        return PATH_UNREADABLE;
+    case X64_RETURN:
+        return PATH_EXITS;
+    case X64_JUMP_SHORT:
+    case X64_JUMP_NEAR:
+        return path_jump(common, common->pc + (uint64_t)instruction.immediate);
+    case X64_GROUP_5:
+        return follow_group_5(path, &instruction);
+    case X64_LEAVE:
+        return set_sp_from_fp(path, 0) == PATH_CONTINUES ? pop_register(path, GCINFO_X64_RBP)
+                                                         : PATH_ENDS;
+    case X64_PUSH_FIRST ... X64_POP_FIRST - 1:
+        return push_register(path, instruction.reg);
+    case X64_POP_FIRST ... X64_POP_FIRST + 7:
+        return pop_register(path, instruction.reg);
+    default:
+        return follow_writes(path, &instruction);
+    }
+}
+
+exit_search stackwalk_x64_exit_rule(const code_scope *scope, uint64_t pc, stackwalk_rule *rule)
+{
+    x64_path path = {.common = start_path(scope, pc, rule)};
+    path_step step = PATH_CONTINUES;
+    for (uint32_t count = 0; count < EXIT_PATH_LIMIT && step == PATH_CONTINUES; count++) {
+        step = follow_x64_instruction(&path);
+    }
+    if (step == PATH_EXITS) {
+        // An exit below the starting point is a jump through a pushed address.
+        bool is_return = !path.sp_is_lost && path.common.sp >= 0;
+        step = is_return ? step : PATH_ENDS;
+        pop_register(&path, STACKWALK_X64_RETURN_ADDRESS);
+    }
+    return finish_path(&path.common, step);
+}
