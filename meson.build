@@ -22,11 +22,14 @@ check_dep = dependency('check', required: tests_option)
 
 subdir('gcinfo')
 subdir('stackwalk')
+subdir('gc')
 
 if check_dep.found()
   subdir('testing')
   subdir('fixtures')
   subdir('gcinfo/tests')
+  subdir('gc/tests')
+  subdir('bench/collect')
   subdir('bench/decode')
 endif
 

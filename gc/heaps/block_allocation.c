@@ -1,0 +1,169 @@
+// Allocation in the blocks heap. A thread owns one block for each size class that it uses, and
+// works through it from start to end, a run of free slots at a time. That is also the sweep.
+#include "../src/core.h"
+
+#if RGC_HEAP == RGC_HEAP_BLOCKS
+
+enum {
+    RUN_BYTES = 4096, // zeroed just before use, so it should fit the first-level cache
+    LARGEST_CLASS_SIZE = RGC_BLOCK_SIZE / 2,
+    LARGEST_EXACT_CLASS = RGC_LARGEST_INLINE_SLOT / RGC_GRANULE,
+    LARGEST_EXACT_LOG = 8,
+    CLASS_STEP_LOG = 2, // past the exact classes, there are four to each doubling
+};
+
+// Rounds `*slot_size` up to its class's.
+static size_t size_class_of(size_t *slot_size)
+{
+    if (*slot_size <= RGC_LARGEST_INLINE_SLOT) {
+        return *slot_size / RGC_GRANULE;
+    }
+    unsigned log = rgc_log2(*slot_size - 1);
+    size_t steps = ((*slot_size - 1) >> (log - CLASS_STEP_LOG)) + 1;
+    *slot_size = steps << (log - CLASS_STEP_LOG);
+    size_t doublings = log - LARGEST_EXACT_LOG;
+    return LARGEST_EXACT_CLASS + (doublings << CLASS_STEP_LOG) + steps - (1 << CLASS_STEP_LOG);
+}
+
+static bool open_run(rgc_thread *thread, rgc_cursor *cursor, rgc_block *block)
+{
+    size_t first = rgc_next_slot(block, block->young_end, block->slot_count, false);
+    if (first == block->slot_count) {
+        return false;
+    }
+    size_t longest = rgc_is_stressed(thread->heap) ? 1 : rgc_slot_at(block, RUN_BYTES) + 1;
+    size_t end = rgc_next_slot(block, first, rgc_min(first + longest, block->slot_count), true);
+    size_t size = (end - first) * block->slot_size;
+    cursor->next = rgc_slot_object(block, first);
+    cursor->limit = cursor->next + size;
+    block->young_end = (uint16_t)end;
+    block->used += (uint16_t)(end - first);
+    thread->claimed_bytes += size;
+    if (!block->zeroed) {
+        __builtin_memset((void *)(cursor->next - RGC_HEADER_SIZE), 0, size);
+    }
+    return true;
+}
+
+uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags)
+{
+    if (slot_size > LARGEST_CLASS_SIZE) {
+        return 0;
+    }
+    rgc_cursor *cursor = rgc_cursor_for(thread, size_class_of(&slot_size), flags);
+    if (cursor->next == cursor->limit) {
+        rgc_block *block = (rgc_block *)thread->buffers[cursor - thread->cursors];
+        if (block == NULL || !open_run(thread, cursor, block)) {
+            return 0;
+        }
+    }
+    cursor->next += slot_size;
+    return cursor->next - slot_size;
+}
+
+static void note_young(rgc_space *space, const rgc_block *block)
+{
+    rgc_region_at(space, block->start)->young |= rgc_bit(rgc_block_index(block->start));
+}
+
+static rgc_block *new_block(rgc_heap *heap, size_t count, size_t slot_size, uint32_t flags)
+{
+    rgc_block *block = rgc_pool_take(heap, count);
+    if (block == NULL) {
+        return NULL;
+    }
+    bool is_large = slot_size > LARGEST_CLASS_SIZE;
+    block->use = flags & RGC_REFERENCES ? RGC_BLOCK_REFERENCES : RGC_BLOCK_LEAVES;
+    block->slot_size = slot_size;
+    block->slot_count = is_large ? 1 : (uint16_t)(RGC_BLOCK_SIZE / (uint32_t)slot_size);
+    block->reciprocal = is_large ? 0 : UINT32_MAX / (uint32_t)slot_size + 1;
+    block->used = is_large;
+    block->young_end = is_large;
+    if (RGC_GENERATIONS && (flags & RGC_REFERENCES)) {
+        for (size_t index = 0; index < count; index++) {
+            uintptr_t address = block->start + index * RGC_BLOCK_SIZE;
+            rgc_region_at(&heap->space, address)->scanned |= rgc_bit(rgc_block_index(address));
+        }
+    }
+    return block;
+}
+
+static uintptr_t reserve_large(rgc_thread *thread, size_t size, uint32_t flags, size_t *dirty_size)
+{
+    size_t count = (size + RGC_BLOCK_SIZE - 1) / RGC_BLOCK_SIZE;
+    rgc_block *block = new_block(thread->heap, count, count * RGC_BLOCK_SIZE, flags);
+    if (block == NULL) {
+        return 0;
+    }
+    note_young(&thread->heap->space, block);
+    thread->claimed_bytes += block->slot_size;
+    *dirty_size = block->zeroed ? 0 : size;
+    return rgc_slot_object(block, 0);
+}
+
+uintptr_t rgc_space_reserve(rgc_thread *thread, size_t slot_size, uint32_t flags,
+                            size_t *dirty_size)
+{
+    if (slot_size > LARGEST_CLASS_SIZE) {
+        return reserve_large(thread, slot_size, flags, dirty_size);
+    }
+    rgc_space *space = &thread->heap->space;
+    size_t index =
+        (size_t)(rgc_cursor_for(thread, size_class_of(&slot_size), flags) - thread->cursors);
+    uintptr_t object = 0;
+    while ((object = rgc_space_carve(thread, slot_size, flags)) == 0) {
+        rgc_block *block = space->with_room[index];
+        if (block != NULL) {
+            space->with_room[index] = block->next;
+        } else if ((block = new_block(thread->heap, 1, slot_size, flags)) == NULL) {
+            break;
+        }
+        block->cursor = (uint8_t)index;
+        note_young(space, block);
+        thread->buffers[index] = (uintptr_t)block;
+    }
+    return object;
+}
+
+static uint16_t slots_left(const rgc_block *block, const rgc_cursor *cursor)
+{
+    return (uint16_t)rgc_slot_at(block, cursor->limit - cursor->next);
+}
+
+void rgc_space_settle(rgc_thread *thread, bool keep)
+{
+    rgc_space *space = &thread->heap->space;
+    for (size_t index = 0; index < RGC_CURSOR_COUNT; index++) {
+        rgc_block *block = (rgc_block *)thread->buffers[index];
+        rgc_cursor *cursor = &thread->cursors[index];
+        if (block == NULL) {
+            continue;
+        }
+        block->young_end -= slots_left(block, cursor);
+        block->used -= slots_left(block, cursor);
+        if (RGC_THREADS && keep) {
+            block->held = true;
+            continue;
+        }
+        thread->claimed_bytes -= cursor->limit - cursor->next;
+        thread->buffers[index] = 0;
+        *cursor = (rgc_cursor){0};
+        // Whoever takes it next goes on from young_end.
+        block->next = space->with_room[index];
+        space->with_room[index] = block;
+    }
+}
+
+void rgc_space_unsettle(rgc_thread *thread)
+{
+    for (size_t index = 0; index < RGC_CURSOR_COUNT; index++) {
+        rgc_block *block = (rgc_block *)thread->buffers[index];
+        if (block != NULL) {
+            block->young_end += slots_left(block, &thread->cursors[index]);
+            block->used += slots_left(block, &thread->cursors[index]);
+            block->held = false;
+        }
+    }
+}
+
+#endif

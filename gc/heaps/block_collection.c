@@ -1,0 +1,241 @@
+// The blocks heap's part in a collection: finding objects, scanning cards and sorting blocks.
+#include "../src/core.h"
+
+#if RGC_HEAP == RGC_HEAP_BLOCKS
+
+enum {
+    CARD_SIZE = 1 << RGC_CARD_SHIFT,
+    BLOCK_CARDS = RGC_BLOCK_SIZE / CARD_SIZE,
+    // A block with less than this part free is not worth allocating in, unless memory is short.
+    WORTHWHILE_ROOM_DIVISOR = 8,
+};
+
+static bool holds_object(const rgc_block *block, size_t slot)
+{
+    if (slot >= block->slot_count) {
+        return false;
+    }
+    return (slot >= block->young_start && slot < block->young_end) ||
+           rgc_bit_is_set(block->marks, slot) || rgc_bit_is_set(block->old_marks, slot);
+}
+
+uintptr_t rgc_space_find(rgc_heap *heap, uintptr_t address)
+{
+    const rgc_block *block = rgc_block_at(&heap->space, address);
+    if (block != NULL && block->head != NULL) {
+        block = block->head;
+    }
+    if (block == NULL || block->use == RGC_BLOCK_UNUSED) {
+        return 0;
+    }
+    size_t slot = rgc_slot_at(block, address);
+    return holds_object(block, slot) ? rgc_slot_object(block, slot) : 0;
+}
+
+void rgc_space_walk(rgc_heap *heap, rgc_object_visitor visit, void *context)
+{
+    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
+        for (uint64_t blocks = region->in_use; blocks != 0;) {
+            const rgc_block *block = &region->blocks[rgc_take_lowest(&blocks)];
+            for (size_t slot = 0; slot < block->slot_count; slot++) {
+                if (holds_object(block, slot)) {
+                    visit(context, (void *)rgc_slot_object(block, slot), block->slot_size);
+                }
+            }
+        }
+    }
+}
+
+void rgc_space_forget_marks(rgc_heap *heap)
+{
+    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
+        for (uint64_t blocks = region->in_use; blocks != 0;) {
+            rgc_block *block = &region->blocks[rgc_take_lowest(&blocks)];
+            __builtin_memcpy(block->old_marks, block->marks, sizeof block->marks);
+            __builtin_memset(block->marks, 0, sizeof block->marks);
+        }
+    }
+}
+
+// --- When the mark stack overflows
+
+void rgc_space_defer(rgc_heap *heap, uintptr_t object)
+{
+    rgc_region_at(&heap->space, object)->deferred |= rgc_bit(rgc_block_index(object));
+}
+
+void rgc_space_rescan(rgc_heap *heap, rgc_marker *marker)
+{
+    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
+        while (region->deferred != 0) {
+            const rgc_block *block = &region->blocks[rgc_take_lowest(&region->deferred)];
+            for (size_t slot = 0; slot < block->slot_count; slot++) {
+                if (rgc_bit_is_set(block->marks, slot)) {
+                    rgc_mark_again(marker, rgc_slot_object(block, slot));
+                }
+            }
+        }
+    }
+}
+
+// --- Cards
+
+// One bit for each dirty card of a block. A card's byte is 0 or 1.
+static uint64_t dirty_cards(uint8_t *cards, uintptr_t block_start)
+{
+    const uint64_t lowest_bits = 0x0101010101010101;
+    const uint64_t gather_into_top_byte = 0x0102040810204080;
+    const uint8_t *first = rgc_card_of(cards, (void *)block_start);
+    uint64_t dirty = 0;
+    for (size_t card = 0; card < BLOCK_CARDS; card += sizeof(uint64_t)) {
+        uint64_t bytes = 0;
+        __builtin_memcpy(&bytes, first + card, sizeof bytes);
+        dirty |= (bytes & lowest_bits) * gather_into_top_byte >> (RGC_WORD_BITS - 8) << card;
+    }
+    return dirty;
+}
+
+static void scan_old_objects(rgc_marker *marker, const rgc_block *block, uintptr_t from,
+                             uintptr_t to)
+{
+    size_t end = rgc_min(rgc_slot_at(block, to - 1) + 1, block->slot_count);
+    size_t slot = rgc_slot_at(block, from);
+    for (; (slot = rgc_next_slot(block, slot, end, true)) < end; slot++) {
+        rgc_mark_fields(marker, rgc_slot_object(block, slot), from, to);
+    }
+}
+
+static void scan_block_cards(rgc_heap *heap, rgc_marker *marker, const rgc_block *part)
+{
+    const rgc_block *block = part->head != NULL ? part->head : part;
+    if (block->survivors == 0) {
+        return;
+    }
+    uint64_t dirty = dirty_cards(heap->config.cards, part->start);
+    uint64_t firsts = dirty & ~(dirty << 1);
+    uint64_t lasts = dirty & ~(dirty >> 1);
+    while (firsts != 0) {
+        uintptr_t from = part->start + rgc_take_lowest(&firsts) * CARD_SIZE;
+        uintptr_t to = part->start + (rgc_take_lowest(&lasts) + 1) * CARD_SIZE;
+        scan_old_objects(marker, block, from, to);
+    }
+}
+
+void rgc_space_scan_cards(rgc_heap *heap, rgc_marker *marker)
+{
+    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
+        for (uint64_t blocks = region->scanned; blocks != 0;) {
+            scan_block_cards(heap, marker, &region->blocks[rgc_take_lowest(&blocks)]);
+        }
+    }
+}
+
+// Apart from the scan, because blocks far from each other may share cards.
+void rgc_space_clean_cards(rgc_heap *heap)
+{
+    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
+        for (uint64_t blocks = region->scanned; blocks != 0;) {
+            uintptr_t start = region->blocks[rgc_take_lowest(&blocks)].start;
+            __builtin_memset(rgc_card_of(heap->config.cards, (void *)start), 0, BLOCK_CARDS);
+        }
+    }
+}
+
+// --- After marking
+
+// Written out because the builtin may call a support library, which a kernel need not have.
+static size_t count_bits(uint64_t word)
+{
+#if defined(__clang__) || defined(__POPCNT__)
+    return (size_t)__builtin_popcountll(word);
+#else
+    word -= (word >> 1) & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
+    word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    return (size_t)(word * 0x0101010101010101 >> (RGC_WORD_BITS - 8));
+#endif
+}
+
+static uint16_t count_marks(const rgc_block *block)
+{
+    size_t count = 0;
+    for (size_t slot = 0; slot < block->slot_count; slot += RGC_WORD_BITS) {
+        uint64_t word = block->marks[slot / RGC_WORD_BITS];
+        count += word != 0 ? count_bits(word) : 0;
+    }
+    return (uint16_t)count;
+}
+
+static void poison_dead_slots(const rgc_block *block)
+{
+    for (size_t slot = 0; slot < block->slot_count; slot++) {
+        if (!rgc_bit_is_set(block->marks, slot) && holds_object(block, slot)) {
+            __builtin_memset((void *)(block->start + slot * block->slot_size), RGC_POISON,
+                             block->slot_size);
+        }
+    }
+}
+
+static void sort_block(rgc_heap *heap, rgc_block *block, rgc_collection_kind kind)
+{
+    size_t room = block->slot_count - block->survivors;
+    size_t too_little = kind == RGC_THOROUGH ? 0 : block->slot_count / WORTHWHILE_ROOM_DIVISOR;
+    if (block->survivors == 0) {
+        rgc_pool_give(heap, block, (block->slot_size + RGC_BLOCK_SIZE - 1) / RGC_BLOCK_SIZE);
+    } else if (room > too_little) {
+        block->next = heap->space.with_room[block->cursor];
+        heap->space.with_room[block->cursor] = block;
+    }
+}
+
+static void sweep_block(rgc_heap *heap, rgc_block *block, rgc_collection *collection)
+{
+    block->survivors = count_marks(block);
+    size_t freed = block->used - block->survivors;
+    if (rgc_poisons(heap) && freed != 0) {
+        poison_dead_slots(block);
+    }
+    if (!RGC_GENERATIONS || collection->kind != RGC_MINOR) {
+        __builtin_memset(block->old_marks, 0, sizeof block->old_marks);
+    }
+    collection->freed_objects += freed;
+    collection->freed_bytes += freed * block->slot_size;
+    block->used = block->survivors;
+    block->zeroed = false;
+    if (RGC_THREADS && block->held) {
+        block->young_start = block->young_end;
+        rgc_region_at(&heap->space, block->start)->young |= rgc_bit(rgc_block_index(block->start));
+        return;
+    }
+    block->young_start = 0;
+    block->young_end = 0;
+    sort_block(heap, block, (rgc_collection_kind)collection->kind);
+}
+
+// Takes the blocks that are about to be swept off the lists. The young ones come first there.
+static void unlist_blocks(rgc_space *space, bool only_young)
+{
+    for (size_t index = 0; index < RGC_CURSOR_COUNT; index++) {
+        rgc_block *block = only_young ? space->with_room[index] : NULL;
+        while (block != NULL && (rgc_region_at(space, block->start)->young &
+                                 rgc_bit(rgc_block_index(block->start)))) {
+            block = block->next;
+        }
+        space->with_room[index] = block;
+    }
+}
+
+void rgc_space_sweep(rgc_heap *heap, rgc_collection *collection)
+{
+    bool only_young = RGC_GENERATIONS && collection->kind == RGC_MINOR;
+    unlist_blocks(&heap->space, only_young);
+    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
+        uint64_t blocks = only_young ? region->young : region->in_use;
+        region->young = 0;
+        while (blocks != 0) {
+            sweep_block(heap, &region->blocks[rgc_take_lowest(&blocks)], collection);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,179 @@
+// The blocks heap: aligned blocks, each cut into slots of one size, described from the side.
+//
+// A slot holds an object if it is marked or lies in its block's young range. Marks stay set between
+// collections, so the marked objects are the old ones, and any other slot is free to allocate.
+// A large object takes a span of whole blocks, the first of which describes it as its only slot.
+#ifndef RIGEL_GC_BLOCKS_H
+#define RIGEL_GC_BLOCKS_H
+
+#include "space.h"
+
+enum {
+    RGC_WORD_BITS = 64,
+    RGC_BLOCK_SHIFT = 15,
+    RGC_REGION_BLOCKS = RGC_WORD_BITS, // so that a set of a region's blocks is one word
+    RGC_REGION_SHIFT = 21,
+    RGC_DIRECTORY_SIZE = 1 << RGC_DIRECTORY_BITS,
+    RGC_BITMAP_WORDS = (RGC_BLOCK_SIZE / RGC_SMALLEST_SLOT + RGC_WORD_BITS - 1) / RGC_WORD_BITS,
+    RGC_RECIPROCAL_SHIFT = 32,
+};
+
+typedef enum rgc_block_use {
+    RGC_BLOCK_UNUSED = RGC_ALREADY_MARKED, // empty, or not the heap's memory at all
+    RGC_BLOCK_LEAVES = RGC_MARKED_LEAF,
+    RGC_BLOCK_REFERENCES = RGC_MARKED_WITH_REFERENCES,
+} rgc_block_use;
+
+typedef struct rgc_block {
+    uintptr_t start;
+    size_t slot_size;
+    struct rgc_block *next; // among the blocks of its class that have room
+    struct rgc_block *head; // in the later blocks of a large object: the first
+    uint32_t chunk_blocks;  // in the first block of what the host gave: its length
+    uint16_t slot_count;
+    uint16_t used;      // slots that hold objects or lie in a thread's run
+    uint16_t survivors; // of the last collection
+    uint16_t young_start;
+    uint16_t young_end;
+    uint8_t cursor;      // the index of the cursors that it serves
+    bool zeroed;         // from young_end on
+    bool held;           // by a thread that keeps its run through this collection
+    uint8_t use;         // an rgc_block_use
+    uint32_t reciprocal; // of slot_size; zero for a large object
+    uint64_t marks[RGC_BITMAP_WORDS];
+    uint64_t old_marks[RGC_BITMAP_WORDS]; // during a full collection; otherwise clear
+} rgc_block;
+
+// A leaf of the directory: an aligned 2 MiB of address space, part of which is the heap's.
+typedef struct rgc_region {
+    uintptr_t number;
+    struct rgc_region *chain; // the next with the same directory entry
+    struct rgc_region *next;
+    uint64_t owned;
+    uint64_t empty;
+    uint64_t zeroed;    // of the empty
+    uint64_t discarded; // of the zeroed
+    uint64_t in_use;    // all but the empty and the later blocks of large objects
+    uint64_t young;     // allocated in since the last collection
+    uint64_t scanned;   // holding references
+    uint64_t deferred;
+    rgc_block blocks[RGC_REGION_BLOCKS];
+} rgc_region;
+
+// The regions before `region` have no `length` empty blocks in a row.
+typedef struct rgc_pool_search {
+    rgc_region *region;
+    size_t length;
+} rgc_pool_search;
+
+typedef struct rgc_space {
+    rgc_region *regions; // oldest first
+    size_t owned_blocks;
+    size_t occupied_blocks;
+    rgc_pool_search searches[2]; // for one block, and for several
+    rgc_block *with_room[RGC_CURSOR_COUNT];
+    rgc_region *directory[RGC_DIRECTORY_SIZE];
+} rgc_space;
+
+RGC_INLINE rgc_region *rgc_region_at(const rgc_space *space, uintptr_t address)
+{
+    uintptr_t number = address >> RGC_REGION_SHIFT;
+    rgc_region *region = space->directory[number % RGC_DIRECTORY_SIZE];
+    while (region != NULL && __builtin_expect(region->number != number, 0)) {
+        region = region->chain;
+    }
+    return region;
+}
+
+RGC_INLINE size_t rgc_block_index(uintptr_t address)
+{
+    return (address >> RGC_BLOCK_SHIFT) % RGC_REGION_BLOCKS;
+}
+
+RGC_INLINE rgc_block *rgc_block_at(const rgc_space *space, uintptr_t address)
+{
+    rgc_region *region = rgc_region_at(space, address);
+    return region != NULL ? &region->blocks[rgc_block_index(address)] : NULL;
+}
+
+RGC_INLINE size_t rgc_slot_at(const rgc_block *block, uintptr_t address)
+{
+    return (size_t)((uint64_t)(address % RGC_BLOCK_SIZE) * block->reciprocal >>
+                    RGC_RECIPROCAL_SHIFT);
+}
+
+RGC_INLINE uint64_t rgc_bit(size_t index)
+{
+    return (uint64_t)1 << index % RGC_WORD_BITS;
+}
+
+RGC_INLINE bool rgc_bit_is_set(const uint64_t *bitmap, size_t index)
+{
+    return (__atomic_load_n(&bitmap[index / RGC_WORD_BITS], __ATOMIC_RELAXED) & rgc_bit(index)) !=
+           0;
+}
+
+RGC_INLINE rgc_marking rgc_space_mark(rgc_space *space, uintptr_t object, bool shared)
+{
+    rgc_block *block = rgc_block_at(space, object);
+    if (block == NULL) {
+        return RGC_ALREADY_MARKED;
+    }
+    // An unused block may get its first bit set here; its `use` still gives the right answer.
+    size_t slot = rgc_slot_at(block, object);
+    uint64_t *word = &block->marks[slot / RGC_WORD_BITS];
+    uint64_t marks = shared ? __atomic_load_n(word, __ATOMIC_RELAXED) : *word;
+    if (marks & rgc_bit(slot)) {
+        return RGC_ALREADY_MARKED;
+    }
+    if (!shared) {
+        *word = marks | rgc_bit(slot);
+    } else if (__atomic_fetch_or(word, rgc_bit(slot), __ATOMIC_RELAXED) & rgc_bit(slot)) {
+        return RGC_ALREADY_MARKED;
+    }
+    return (rgc_marking)block->use;
+}
+
+RGC_INLINE bool rgc_space_is_marked(const rgc_space *space, uintptr_t object)
+{
+    const rgc_block *block = rgc_block_at(space, object);
+    return block == NULL || block->use == RGC_BLOCK_UNUSED ||
+           rgc_bit_is_set(block->marks, rgc_slot_at(block, object));
+}
+
+// Takes the lowest member out of a set that is not empty.
+RGC_INLINE size_t rgc_take_lowest(uint64_t *set)
+{
+    size_t index = (size_t)__builtin_ctzll(*set);
+    *set &= *set - 1;
+    return index;
+}
+
+RGC_INLINE uintptr_t rgc_slot_object(const rgc_block *block, size_t slot)
+{
+    return block->start + slot * block->slot_size + RGC_HEADER_SIZE;
+}
+
+// The first slot from `slot` on whose mark is `marked`, or `end` if there is none before that.
+RGC_INLINE size_t rgc_next_slot(const rgc_block *block, size_t slot, size_t end, bool marked)
+{
+    while (slot < end) {
+        uint64_t word = __atomic_load_n(&block->marks[slot / RGC_WORD_BITS], __ATOMIC_RELAXED);
+        uint64_t matches = (marked ? word : ~word) >> slot % RGC_WORD_BITS;
+        if (matches != 0) {
+            slot += (size_t)__builtin_ctzll(matches);
+            return slot < end ? slot : end;
+        }
+        slot = (slot | (RGC_WORD_BITS - 1)) + 1;
+    }
+    return end;
+}
+
+// --- The pool of empty blocks
+
+// Takes `count` blocks in a row, growing the heap if it must. The first comes back with no marks,
+// and with `zeroed` saying whether they all are. Null if there is no memory.
+rgc_block *rgc_pool_take(rgc_heap *heap, size_t count);
+void rgc_pool_give(rgc_heap *heap, rgc_block *first, size_t count);
+
+#endif

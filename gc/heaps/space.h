@@ -1,0 +1,75 @@
+// What the collector asks of a heap. Each heap defines `rgc_space`, the functions below, and two
+// that are inline for the marker:
+//
+//   rgc_space_mark(space, object, shared)   marks an exact reference; `shared` if others mark too
+//   rgc_space_is_marked(space, object)      true also for anything outside the heap
+//
+// All but rgc_space_carve run under the lock; those from rgc_space_find on, with every thread
+// settled.
+#ifndef RIGEL_GC_SPACE_H
+#define RIGEL_GC_SPACE_H
+
+#include "../objects/objects.h"
+
+#include <rigel/gc_debug.h>
+#include <rigel/gc_host.h>
+
+typedef enum rgc_marking {
+    RGC_ALREADY_MARKED, // or outside the heap
+    RGC_MARKED_LEAF,
+    RGC_MARKED_WITH_REFERENCES,
+} rgc_marking;
+
+typedef struct rgc_marker rgc_marker;
+
+#if RGC_HEAP == RGC_HEAP_BLOCKS
+#include "blocks.h"
+#elif RGC_HEAP == RGC_HEAP_SEGMENTS
+#include "segments.h"
+#else
+#include "bump.h"
+#endif
+
+// Takes a zeroed slot from memory that the thread already owns. Returns its object, or zero.
+uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags);
+
+// Takes a slot from the heap, which grows if it must. The caller zeroes `*dirty_size` bytes from
+// the slot's start, after letting go of the lock. Both functions add to `claimed_bytes`.
+uintptr_t rgc_space_reserve(rgc_thread *thread, size_t slot_size, uint32_t flags,
+                            size_t *dirty_size);
+
+// Records how far the thread has allocated. It loses its buffers unless `keep`, in which case
+// rgc_space_unsettle must follow before it runs again.
+void rgc_space_settle(rgc_thread *thread, bool keep);
+void rgc_space_unsettle(rgc_thread *thread);
+
+bool rgc_space_contains(rgc_heap *heap, uintptr_t address);
+size_t rgc_space_occupied_bytes(const rgc_heap *heap);
+void rgc_space_destroy(rgc_heap *heap);
+
+// The object whose slot holds `address`, if it survived the last collection or is newer; or zero.
+uintptr_t rgc_space_find(rgc_heap *heap, uintptr_t address);
+void rgc_space_walk(rgc_heap *heap, rgc_object_visitor visit, void *context);
+
+// --- Collecting, which the bump heap leaves out
+
+void rgc_space_forget_marks(rgc_heap *heap);
+
+// Remembers a marked object that the mark stack had no room for, and later hands all such objects,
+// and perhaps other marked ones, to rgc_mark_again.
+void rgc_space_defer(rgc_heap *heap, uintptr_t object);
+void rgc_space_rescan(rgc_heap *heap, rgc_marker *marker);
+
+// Frees what is unmarked, and counts it in `collection`.
+void rgc_space_sweep(rgc_heap *heap, rgc_collection *collection);
+
+// Follows each sweep. Gives the host the empty memory beyond `spare_bytes`.
+void rgc_space_trim(rgc_heap *heap, size_t spare_bytes);
+
+// --- Generations
+
+// Hands the parts of old objects that lie in dirty cards to rgc_mark_fields.
+void rgc_space_scan_cards(rgc_heap *heap, rgc_marker *marker);
+void rgc_space_clean_cards(rgc_heap *heap);
+
+#endif

@@ -1,0 +1,208 @@
+// Signals stop the threads, so managed code needs no transitions or polls.
+#include <rigel/gc_abi.h>
+#include <rigel/gc_managed.h>
+#include <rigel/stackwalk_entry.h>
+
+#include <elf.h>
+#include <string.h>
+#include <unistd.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these
+extern RGC_ABI_HIDDEN const Elf64_Ehdr __ehdr_start;
+extern const uint8_t __start___managedcode[], __stop___managedcode[];
+extern const void *const __start___modules[];
+// NOLINTEND(bugprone-reserved-identifier)
+
+#ifdef __x86_64__
+static const gcinfo_cpu this_cpu = GCINFO_X64;
+#else
+static const gcinfo_cpu this_cpu = GCINFO_ARM64;
+#endif
+
+// Guards frames that use stackalloc.
+uintptr_t __security_cookie; // NOLINT(bugprone-reserved-identifier): ILC names it
+
+static struct {
+    gcinfo_image methods;
+    stackwalk_image image;
+    stackwalk_stub stubs[2];
+    stackwalk_walker walker;
+    stackwalk_result walks;
+    rgc_range frozen;
+    uint64_t cache[STACKWALK_CACHE_SIZE / sizeof(uint64_t)];
+} program;
+
+// --- Scanning
+
+static void add_walk(const stackwalk_result *walk)
+{
+    stackwalk_result *sum = &program.walks;
+    sum->precise_frames += walk->precise_frames;
+    sum->conservative_frames += walk->conservative_frames;
+    sum->conservative_words += walk->conservative_words;
+    sum->fallback = walk->fallback.status ? walk->fallback : sum->fallback;
+    sum->failure = walk->failure.status ? walk->failure : sum->failure;
+}
+
+static void scan_native(void **low, void **high, stackwalk_visitor visit, void *context)
+{
+    rgc_posix_scan_words(low, high, visit, context);
+    program.walks.conservative_words += (uint64_t)(high - low);
+}
+
+void rgc_managed_scan(void *thread, const rgc_posix_stack *stack, stackwalk_visitor visit,
+                      void *context)
+{
+    void *caller = ((rgc_thread *)thread)->caller;
+    stackwalk_context registers = {.saved = caller, .stop = STACKWALK_AT_CALL};
+    if (caller == NULL && stack->signal_context == NULL) {
+        scan_native(stack->low, stack->high, visit, context);
+        return;
+    }
+    if (caller == NULL) {
+        registers = stackwalk_signal_context(this_cpu, stack->signal_context);
+    } else if (thread != &rgc_current_thread) {
+        // Another thread's allocation may be over, with the object still on its way back.
+        scan_native(stack->low, caller, visit, context);
+    }
+    uint64_t size = (uint64_t)((char *)stack->high - (char *)stack->low);
+    stackwalk_walk walk;
+    stackwalk_begin(&walk, &program.walker,
+                    &(stackwalk_stack){stack->low, size, (uintptr_t)stack->low}, &registers);
+    stackwalk_scan(&walk, visit, context);
+    add_walk(&walk.result);
+}
+
+stackwalk_result rgc_managed_walks(void)
+{
+    return program.walks;
+}
+
+// --- Starting
+
+static gcinfo_bytes bytes_at(uintptr_t start, uintptr_t end)
+{
+    return (gcinfo_bytes){(const uint8_t *)start, end - start, start};
+}
+
+// The loaded segments lie in order, the first starting with the ELF header.
+static gcinfo_elf_tables find_tables(gcinfo_bytes *text)
+{
+    uintptr_t start = (uintptr_t)&__ehdr_start;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)(start + __ehdr_start.e_phoff);
+    uintptr_t bias = 0;
+    gcinfo_elf_tables tables = {
+        .code = bytes_at((uintptr_t)__start___managedcode, (uintptr_t)__stop___managedcode)};
+    for (const Elf64_Phdr *part = segments; part < segments + __ehdr_start.e_phnum; part++) {
+        bias = part->p_type == PT_LOAD && part->p_offset == 0 ? start - part->p_vaddr : bias;
+        gcinfo_bytes bytes = bytes_at(bias + part->p_vaddr, bias + part->p_vaddr + part->p_memsz);
+        if (part->p_type == PT_LOAD) {
+            tables.records = bytes_at(start, bytes.address + bytes.size);
+            *text = part->p_flags & PF_X ? bytes : *text;
+        } else if (part->p_type == PT_GNU_EH_FRAME) {
+            tables.eh_frame_hdr = bytes;
+        }
+    }
+    if (tables.eh_frame_hdr.size != 0) {
+        // After four bytes of encodings, the header has the offset to .eh_frame.
+        const uint8_t *field = tables.eh_frame_hdr.data + sizeof(int32_t);
+        int32_t offset = 0;
+        memcpy(&offset, field, sizeof offset);
+        tables.eh_frame = bytes_at((uintptr_t)(field + offset), start + tables.records.size);
+    }
+    return tables;
+}
+
+static stackwalk_stub leaf_stub(const char *start, const char *end)
+{
+    return (stackwalk_stub){(uintptr_t)start, (uintptr_t)end, .kind = STACKWALK_STUB_LEAF};
+}
+
+static const char *start_walker(uint8_t version)
+{
+    gcinfo_elf_tables tables = find_tables(&program.image.text);
+    if (tables.eh_frame_hdr.size == 0) {
+        return "the program was linked without --eh-frame-hdr";
+    }
+    gcinfo_target target = {this_cpu, GCINFO_SYSTEM_V, version};
+    gcinfo_error error = gcinfo_open_elf(&program.methods, target, &tables);
+    program.image.methods = &program.methods;
+    program.stubs[0] = leaf_stub(rgc_abi_barriers_start, rgc_abi_barriers_end);
+    program.stubs[1] = leaf_stub(rgc_abi_allocators_start, rgc_abi_allocators_end);
+    stackwalk_config config = {&program.image, program.stubs, .image_count = 1, .stub_count = 2};
+    if (!error.status) {
+        error = stackwalk_init(&program.walker, &config, program.cache, sizeof program.cache);
+    }
+    return error.status ? stackwalk_status_message(error.status) : NULL;
+}
+
+static rgc_thread *attach_managed_thread(void)
+{
+    return rgc_posix_attach(
+        &(rgc_posix_options){.scan = rgc_managed_scan, .argument = &rgc_current_thread});
+}
+
+const char *rgc_managed_start(const rgc_config *config)
+{
+    if (getentropy(&__security_cookie, sizeof __security_cookie) != 0) {
+        return "the system gave no random bytes";
+    }
+    uintptr_t header = (uintptr_t)__start___modules[0];
+    gcinfo_module module;
+    gcinfo_error error = gcinfo_read_module(bytes_at(header, header + RGC_PAGE_SIZE), &module);
+    const char *failure =
+        error.status ? stackwalk_status_message(error.status) : start_walker(module.gcinfo_version);
+    if (failure != NULL) {
+        return failure;
+    }
+    rgc_config completed = config != NULL ? *config : (rgc_config){0};
+    completed.cards = rgc_abi_cards;
+    completed.dotnet_version = 8 + (uint32_t)(module.gcinfo_version - GCINFO_NET8);
+    if (rgc_posix_create(&completed) == NULL || attach_managed_thread() == NULL ||
+        !rgc_abi_start_module(&rgc_current_thread, (const void *)header, &program.frozen)) {
+        return "there is not enough memory to start the heap";
+    }
+    return NULL;
+}
+
+// --- What ILC's code calls besides gc/abi
+
+void RhpReversePInvoke(void *frame);
+void RhpFallbackFailFast(void);
+
+uint32_t RhpTrapThreads;
+
+void RhpReversePInvoke(void *frame)
+{
+    if (rgc_current_thread.heap == NULL && attach_managed_thread() == NULL) {
+        rgc_host_panic(NULL, "C# was called before rgc_managed_start", frame);
+    }
+}
+
+void RhpFallbackFailFast(void)
+{
+    rgc_host_panic(NULL, "managed code failed fast", __builtin_return_address(0));
+}
+
+void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
+{
+    rgc_host_panic(NULL, failure == RGC_ABI_OVERFLOW ? "bad array length" : "out of memory",
+                   (const void *)(uintptr_t)((const stackwalk_registers *)caller)->pc);
+}
+
+STACKWALK_ASM_FUNCTION(RhpReversePInvokeReturn, "ret\n");
+STACKWALK_ASM_FUNCTION(RhpPInvoke, "ret\n");
+STACKWALK_ASM_FUNCTION(RhpPInvokeReturn, "ret\n");
+STACKWALK_ASM_FUNCTION(RhpGcPoll, "ret\n");
+
+#ifdef __x86_64__
+// Touches each page down to the new stack pointer, which is in r11. Changes only rax.
+STACKWALK_ASM_FUNCTION(RhpStackProbe, "mov %rsp, %rax\n"
+                                      "1: sub $4096, %rax\n"
+                                      "cmp %r11, %rax\n"
+                                      "jb 2f\n"
+                                      "test %eax, (%rax)\n"
+                                      "jmp 1b\n"
+                                      "2: test %eax, (%r11)\n"
+                                      "ret\n");
+#endif

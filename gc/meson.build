@@ -1,0 +1,75 @@
+# The heap and the object model are chosen at compile time. Hosts, tests and benchmarks that need
+# another choice than the installed library's compile the sources below with their own arguments.
+
+gc_include = include_directories('include', '../stackwalk/include')
+
+gc_core_sources = files(
+  'src/allocation.c',
+  'src/collection.c',
+  'src/crew.c',
+  'src/handles.c',
+  'src/heap.c',
+  'src/lifetime.c',
+  'src/marker.c',
+  'src/move.c',
+  'src/policy.c',
+  'src/ranges.c',
+  'src/threads.c',
+  'src/verify.c',
+)
+gc_heap_sources = {
+  'blocks': files('heaps/block_allocation.c', 'heaps/block_collection.c', 'heaps/block_pool.c'),
+  'segments': files('heaps/segments.c'),
+  'bump': files('heaps/bump.c'),
+}
+gc_heap_args = {
+  'blocks': ['-DRGC_HEAP=RGC_HEAP_BLOCKS'],
+  'segments': ['-DRGC_HEAP=RGC_HEAP_SEGMENTS'],
+  'bump': ['-DRGC_HEAP=RGC_HEAP_BUMP'],
+}
+gc_objects_args = {
+  'method-table': ['-DRGC_OBJECTS=RGC_OBJECTS_METHOD_TABLE'],
+  'type-id': ['-DRGC_OBJECTS=RGC_OBJECTS_TYPE_ID'],
+}
+
+gc_posix_sources = files('hosts/posix/helpers.c', 'hosts/posix/pages.c', 'hosts/posix/world.c')
+has_posix_host = host_machine.system() == 'linux'
+threads_dep = has_posix_host ? dependency('threads') : declare_dependency()
+
+# What ILC's code calls; the second list is for hosts with no .NET runtime.
+gc_abi_sources = files('abi/allocators.c', 'abi/barriers.c', 'abi/bulk_move.c')
+gc_abi_entry_sources = files('abi/entries.c', 'abi/statics.c')
+gc_managed_sources = gc_abi_sources + gc_abi_entry_sources + files('hosts/posix/managed.c')
+runs_managed_code = (has_posix_host and get_option('gc_objects') == 'method-table'
+  and host_machine.cpu_family() in ['x86_64', 'aarch64'])
+
+gc_args = gc_heap_args[get_option('gc_heap')] + gc_objects_args[get_option('gc_objects')]
+gc_core = static_library('gc-core', gc_core_sources, gc_heap_sources[get_option('gc_heap')],
+  c_args: gc_args + freestanding_args,
+  include_directories: gc_include,
+)
+
+# A program takes from the archive only what it leaves undefined, so it can be its own host.
+gc_library = static_library('rigel-gc',
+  has_posix_host ? gc_posix_sources : [],
+  runs_managed_code ? gc_managed_sources : [],
+  c_args: gc_args,
+  include_directories: [gc_include, gcinfo_include],
+  objects: gc_core.extract_all_objects(recursive: false),
+  dependencies: threads_dep,
+  install: true,
+)
+gc_dep = declare_dependency(
+  compile_args: gc_args,
+  include_directories: gc_include,
+  link_with: gc_library,
+  dependencies: [threads_dep, stackwalk_dep],
+)
+meson.override_dependency('rigel-gc', gc_dep)
+
+install_subdir('include/rigel', install_dir: get_option('includedir'))
+pkgconfig.generate(gc_library,
+  description: 'A precise, non-moving garbage collector for NativeAOT and other runtimes',
+  requires: stackwalk_libraries,
+  extra_cflags: gc_args,
+)

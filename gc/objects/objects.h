@@ -1,0 +1,28 @@
+// What the collector asks of an object model. Everything is inline, for the marker's inner loop.
+//
+//   rgc_type_flags          RGC_REFERENCES and RGC_FINALIZABLE, as they apply to a type
+//   rgc_type_is_critical    whether its finalizer runs after the others
+//   rgc_object_size         an object's size, as rgc_size_of gives it
+//   rgc_suppression_byte    where the bit RGC_SUPPRESSION_BIT is kept for an object
+//   rgc_each_reference      visits the reference fields whose addresses lie in [from, to), in an
+//                           object that has references
+#ifndef RIGEL_GC_OBJECT_MODEL_H
+#define RIGEL_GC_OBJECT_MODEL_H
+
+#include <rigel/gc.h>
+
+#ifdef __OPTIMIZE_SIZE__
+#define RGC_INLINE static inline
+#else
+#define RGC_INLINE static inline __attribute__((always_inline))
+#endif
+
+typedef void (*rgc_place_visitor)(void *context, rgc_reference *place);
+
+#if RGC_OBJECTS == RGC_OBJECTS_METHOD_TABLE
+#include "method_table.h"
+#else
+#include "type_id.h"
+#endif
+
+#endif

@@ -1,0 +1,96 @@
+// Allocation beyond the inline path, and moves of references.
+#include "core.h"
+
+// No address space has room for more, and sums of such sizes cannot overflow.
+static const size_t largest_object_size = SIZE_MAX / 2;
+
+typedef struct request {
+    size_t slot_size;
+    uint32_t flags;
+    rgc_handle *finalizer; // set aside first, so that an object never lacks one
+    size_t dirty_size;
+} request;
+
+static bool has_finalizer_entry(rgc_heap *heap, request *wanted)
+{
+    if (!RGC_LIFETIME || !RGC_COLLECTS || !(wanted->flags & RGC_FINALIZABLE)) {
+        return true;
+    }
+    if (wanted->finalizer == NULL) {
+        wanted->finalizer = rgc_take_handle(heap);
+    }
+    return wanted->finalizer != NULL;
+}
+
+static uintptr_t try_to_reserve(rgc_thread *thread, request *wanted)
+{
+    if (!has_finalizer_entry(thread->heap, wanted)) {
+        return 0;
+    }
+    return rgc_space_reserve(thread, wanted->slot_size, wanted->flags, &wanted->dirty_size);
+}
+
+static uintptr_t reserve(rgc_thread *thread, request *wanted)
+{
+    rgc_heap *heap = thread->heap;
+    rgc_lock(heap);
+    if (RGC_COLLECTS) {
+        rgc_collect_if_due(thread, wanted->slot_size);
+    }
+    uintptr_t object = try_to_reserve(thread, wanted);
+    // A minor collection first: near a limit, most failures need no more.
+    rgc_collection_kind kind = rgc_has_generations(heap) ? RGC_MINOR : RGC_FULL;
+    for (; RGC_COLLECTS && object == 0 && kind <= RGC_THOROUGH; kind++) {
+        rgc_run_collection(thread, kind, RGC_REASON_NO_MEMORY);
+        kind = (rgc_collection_kind)heap->current.kind;
+        object = try_to_reserve(thread, wanted);
+    }
+    if (object == 0) {
+        rgc_raise(heap, RGC_EVENT_OUT_OF_MEMORY, wanted->slot_size);
+    }
+    if (RGC_COLLECTS || RGC_STATISTICS) {
+        rgc_report_allocation(thread);
+    }
+    rgc_unlock(heap);
+    if (RGC_COLLECTS && wanted->dirty_size != 0) {
+        __builtin_memset((void *)(object - RGC_HEADER_SIZE), 0, wanted->dirty_size);
+    }
+    return object;
+}
+
+void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, size_t size,
+                          uint32_t flags)
+{
+    rgc_heap *heap = thread->heap;
+    request wanted = {rgc_slot_size(rgc_min(size, largest_object_size)), flags, NULL, 0};
+    uintptr_t entered = rgc_enter(heap);
+    uintptr_t address = 0;
+    if (!rgc_is_stressed(heap) && has_finalizer_entry(heap, &wanted)) {
+        address = rgc_space_carve(thread, wanted.slot_size, flags);
+    }
+    if (address == 0 && !(flags & RGC_NO_WAIT)) {
+        address = reserve(thread, &wanted);
+    }
+    rgc_object *object = (rgc_object *)address;
+    if (object != NULL) {
+        object->type = type;
+        object->length = length;
+    }
+    if (RGC_LIFETIME && wanted.finalizer != NULL) {
+        rgc_fill_finalizer_entry(heap, wanted.finalizer, object);
+    }
+    rgc_leave(heap, entered);
+    return object;
+}
+
+void *rgc_new_array(rgc_thread *thread, rgc_type type, uint32_t length, uint32_t flags)
+{
+    uint64_t size = rgc_size_of(type, length);
+    flags |= rgc_type_flags(type, thread->references_flag);
+    return rgc_allocate(thread, type, length, size < SIZE_MAX ? (size_t)size : SIZE_MAX, flags);
+}
+
+void *rgc_new(rgc_thread *thread, rgc_type type)
+{
+    return rgc_new_array(thread, type, 0, 0);
+}

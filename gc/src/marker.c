@@ -1,0 +1,298 @@
+#include "core.h"
+
+#if RGC_COLLECTS
+
+enum {
+    CONTINUATION = 1,
+    // Roots and cards stop to drain a stack this deep, rather than grow it further.
+    DEEP_STACK = 1 << 14,
+    // Helpers are woken only for work that outlasts this many objects.
+    SOLO_QUOTA = 8192,
+    // An object this close to the last one scanned is likely to be in the cache already.
+    NEARBY_BYTES = 1024,
+#ifdef __wasm__
+    PREFETCH_DEPTH = 0,
+#else
+    PREFETCH_DEPTH = 16,
+#endif
+};
+
+// A marker's hottest fields, which the compiler can keep in registers while it scans.
+typedef struct scan_state {
+    uintptr_t *top;
+    uintptr_t *end;
+    rgc_space *space;
+    rgc_marker *marker;
+    bool is_plain; // known to be alone and not watching; a constant where this is inlined
+} scan_state;
+
+// --- The stack
+
+static size_t stack_size(const rgc_marker *marker)
+{
+    return (size_t)(marker->end - marker->base) * sizeof *marker->base;
+}
+
+void rgc_shrink_mark_stack(rgc_marker *marker)
+{
+    if (marker->base != NULL && marker->base != marker->built_in) {
+        rgc_release(marker->heap, marker->base, stack_size(marker));
+    }
+    marker->base = marker->built_in;
+    marker->top = marker->base;
+    marker->end = marker->base + RGC_BUILT_IN_STACK;
+}
+
+void rgc_start_marker(rgc_marker *marker, rgc_heap *heap)
+{
+    marker->heap = heap;
+    marker->cannot_grow = false;
+    if (marker->base == NULL) {
+        rgc_shrink_mark_stack(marker);
+    }
+}
+
+static bool grow_stack(rgc_marker *marker)
+{
+    size_t old_size = stack_size(marker);
+    size_t size = rgc_round_up(4 * old_size, RGC_PAGE_SIZE);
+    uintptr_t *larger = marker->cannot_grow ? NULL : rgc_acquire(marker->heap, size, RGC_PAGE_SIZE);
+    marker->cannot_grow = larger == NULL;
+    if (larger != NULL) {
+        __builtin_memcpy(larger, marker->base, old_size);
+        rgc_shrink_mark_stack(marker);
+        marker->base = larger;
+        marker->top = larger + old_size / sizeof *larger;
+        marker->end = larger + size / sizeof *larger;
+    }
+    return larger != NULL;
+}
+
+static uintptr_t object_of_entry(rgc_heap *heap, uintptr_t entry)
+{
+    return entry & CONTINUATION ? rgc_space_find(heap, entry) : entry;
+}
+
+__attribute__((noinline, cold)) static void push_on_full_stack(rgc_marker *marker, uintptr_t entry)
+{
+    if (grow_stack(marker)) {
+        *marker->top++ = entry;
+        return;
+    }
+    rgc_heap *heap = marker->heap;
+    if (RGC_THREADS && marker->crew != NULL) {
+        rgc_crew_defer(marker->crew, object_of_entry(heap, entry));
+        return;
+    }
+    rgc_space_defer(heap, object_of_entry(heap, entry));
+    heap->current.mark_stack_overflows += RGC_STATISTICS;
+    marker->overflowed = true;
+}
+
+RGC_INLINE void push(scan_state *state, uintptr_t entry)
+{
+    if (__builtin_expect(state->top != state->end, 1)) {
+        *state->top++ = entry;
+        return;
+    }
+    state->marker->top = state->top;
+    push_on_full_stack(state->marker, entry);
+    state->top = state->marker->top;
+    state->end = state->marker->end;
+}
+
+RGC_INLINE bool is_plain(const rgc_marker *marker)
+{
+    return !(RGC_THREADS && marker->crew != NULL) && !(RGC_LIFETIME && marker->watching);
+}
+
+RGC_INLINE scan_state begin_scan(rgc_marker *marker, bool plain)
+{
+    return (scan_state){marker->top, marker->end, &marker->heap->space, marker, plain};
+}
+
+// --- Scanning
+
+RGC_INLINE void mark(scan_state *state, uintptr_t object)
+{
+    if (object == 0) {
+        return;
+    }
+    bool shared = RGC_THREADS && !state->is_plain && state->marker->crew != NULL;
+    rgc_marking marking = rgc_space_mark(state->space, object, shared);
+    if (marking == RGC_MARKED_WITH_REFERENCES) {
+        push(state, object);
+    }
+    if (RGC_LIFETIME && !state->is_plain && state->marker->watching &&
+        marking != RGC_ALREADY_MARKED) {
+        rgc_wake_dependents(state->marker->heap, object);
+    }
+}
+
+RGC_INLINE void mark_place(void *state, rgc_reference *place)
+{
+    mark(state, (uintptr_t)*place);
+}
+
+// Pushes where to go on before the slice's children, so the stack stays shallow.
+RGC_INLINE void scan_slice(scan_state *state, uintptr_t entry)
+{
+    uintptr_t address = object_of_entry(state->marker->heap, entry);
+    const rgc_object *object = (const rgc_object *)address;
+    size_t size = rgc_object_size(object);
+    uintptr_t from = entry & ~(uintptr_t)CONTINUATION;
+    uintptr_t to = from + RGC_SLICE_SIZE;
+    if (to < address + size - RGC_HEADER_SIZE) {
+        push(state, to | CONTINUATION);
+    }
+    rgc_each_reference(object, size, from, to, mark_place, state);
+}
+
+RGC_INLINE void scan_entry(scan_state *state, uintptr_t entry)
+{
+    const rgc_object *object = (const rgc_object *)entry;
+    if (!(entry & CONTINUATION)) {
+        if (RGC_HEAP == RGC_HEAP_SEGMENTS && !rgc_has_references(state->marker->heap, object)) {
+            return;
+        }
+#ifndef __OPTIMIZE_SIZE__
+        size_t size = rgc_object_size(object);
+        if (__builtin_expect(size <= RGC_SLICE_SIZE, 1)) {
+            rgc_each_reference(object, size, 0, UINTPTR_MAX, mark_place, state);
+            return;
+        }
+#endif
+    }
+    scan_slice(state, entry);
+}
+
+// Objects that are on their way into the cache.
+typedef struct prefetch_queue {
+    size_t first;
+    size_t last;
+    uintptr_t entries[PREFETCH_DEPTH + !PREFETCH_DEPTH];
+} prefetch_queue;
+
+// The entry to scan after `previous`, or zero. Unless `may_pop`, only the queue is emptied.
+RGC_INLINE uintptr_t next_entry(scan_state *state, prefetch_queue *queue, uintptr_t previous,
+                                bool may_pop)
+{
+    const size_t depth = sizeof queue->entries / sizeof *queue->entries;
+    while (may_pop && state->top != state->marker->base) {
+        uintptr_t entry = *--state->top;
+        if (PREFETCH_DEPTH == 0 || entry - previous + NEARBY_BYTES < (size_t)2 * NEARBY_BYTES) {
+            return entry;
+        }
+        __builtin_prefetch((const void *)entry);
+        queue->entries[queue->last++ % depth] = entry;
+        if (queue->last - queue->first == depth) {
+            break;
+        }
+    }
+    return PREFETCH_DEPTH != 0 && queue->first != queue->last
+               ? queue->entries[queue->first++ % depth]
+               : 0;
+}
+
+RGC_INLINE void drain(rgc_marker *marker, size_t quota, bool plain)
+{
+    scan_state state = begin_scan(marker, plain);
+    prefetch_queue queue;
+    queue.first = 0;
+    queue.last = 0;
+    for (uintptr_t entry = 0; (entry = next_entry(&state, &queue, entry, quota != 0)) != 0;) {
+        scan_entry(&state, entry);
+        quota -= RGC_THREADS && quota != 0;
+    }
+    marker->top = state.top;
+}
+
+bool rgc_drain(rgc_marker *marker, size_t quota)
+{
+#ifndef __OPTIMIZE_SIZE__
+    if (is_plain(marker)) {
+        drain(marker, quota, true);
+        return marker->top == marker->base;
+    }
+#endif
+    drain(marker, quota, false);
+    return marker->top == marker->base;
+}
+
+static void drain_all(rgc_marker *marker)
+{
+    if (RGC_THREADS && marker->heap->config.helpers.count != 0 && is_plain(marker) &&
+        !rgc_drain(marker, SOLO_QUOTA)) {
+        rgc_drain_with_crew(marker);
+    }
+    rgc_drain(marker, SIZE_MAX);
+}
+
+// --- Ways in
+
+static void end_scan(const scan_state *state)
+{
+    rgc_marker *marker = state->marker;
+    marker->top = state->top;
+    size_t depth = (size_t)(marker->top - marker->base);
+    if (depth >= DEEP_STACK || marker->cannot_grow) {
+        drain_all(marker);
+    }
+}
+
+void rgc_mark_object(rgc_marker *marker, void *object)
+{
+    scan_state state = begin_scan(marker, false);
+    mark(&state, (uintptr_t)object);
+    end_scan(&state);
+}
+
+// A conservative root may be any word of a stack, even one that a sanitizer or another thread owns.
+__attribute__((no_sanitize("address", "thread"))) static uintptr_t read_root(void *const *place)
+{
+    return (uintptr_t) * (const rgc_reference *)place;
+}
+
+void rgc_mark_root(void *marker, void **place, uint32_t flags)
+{
+    rgc_heap *heap = ((rgc_marker *)marker)->heap;
+    uintptr_t object = read_root(place);
+    if (object == 0) {
+        return;
+    }
+    if (flags & (STACKWALK_ROOT_INTERIOR | STACKWALK_ROOT_CONSERVATIVE)) {
+        object = rgc_space_find(heap, object - RGC_INTERIOR_BIAS);
+    } else if (rgc_verifies(heap)) {
+        rgc_verify_root(heap, place);
+    }
+    uint32_t pinning = flags & (STACKWALK_ROOT_PINNED | STACKWALK_ROOT_CONSERVATIVE);
+    if (RGC_STATISTICS && pinning == STACKWALK_ROOT_PINNED && rgc_space_contains(heap, object)) {
+        heap->current.pinned_objects++;
+    }
+    rgc_mark_object(marker, (void *)object);
+}
+
+void rgc_mark_fields(rgc_marker *marker, uintptr_t object, uintptr_t from, uintptr_t to)
+{
+    scan_state state = begin_scan(marker, true);
+    const rgc_object *fields = (const rgc_object *)object;
+    rgc_each_reference(fields, rgc_object_size(fields), from, to, mark_place, &state);
+    end_scan(&state);
+}
+
+void rgc_mark_again(rgc_marker *marker, uintptr_t object)
+{
+    *marker->top++ = object;
+    rgc_drain(marker, SIZE_MAX);
+}
+
+void rgc_finish_marking(rgc_marker *marker)
+{
+    drain_all(marker);
+    while (marker->overflowed) {
+        marker->overflowed = false;
+        rgc_space_rescan(marker->heap, marker);
+    }
+}
+
+#endif

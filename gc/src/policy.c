@@ -1,0 +1,85 @@
+// When to collect, and whether fully.
+//
+// A full collection sets a goal: what it kept, plus headroom in proportion. Minor collections then
+// share that headroom between what they promote and the next budget, until too little is left.
+#include "core.h"
+
+enum {
+    // Each thread may claim this much just by opening its buffers after a collection.
+    BUDGET_PER_EXTRA_THREAD = 256 << 10,
+    // A full collection is due once promotion has left only this part of the headroom.
+    LAST_HEADROOM_DIVISOR = 3,
+    STRESS_FULL_ONE_IN = 4,
+};
+
+static void set_next_collection(rgc_heap *heap, uint64_t budget)
+{
+    uint64_t allocated = rgc_load_total(&heap->statistics.allocated_bytes);
+    uint64_t due = allocated + budget;
+    rgc_store_total(&heap->policy.next_collection, due < allocated ? UINT64_MAX : due);
+}
+
+uint64_t rgc_get_budget(const rgc_heap *heap)
+{
+    uint64_t allocated = rgc_load_total(&heap->statistics.allocated_bytes);
+    uint64_t due = rgc_load_total(&heap->policy.next_collection);
+    return due > allocated ? due - allocated : 0;
+}
+
+void rgc_set_budget(rgc_heap *heap, uint64_t bytes)
+{
+    set_next_collection(heap, bytes);
+}
+
+#if RGC_COLLECTS
+
+size_t rgc_plan(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
+{
+    rgc_policy *policy = &heap->policy;
+    size_t smallest = heap->config.smallest_budget;
+    if (RGC_THREADS && heap->thread_count > 1) {
+        smallest += (heap->thread_count - 1) * rgc_min(smallest, BUDGET_PER_EXTRA_THREAD);
+    }
+    if (!RGC_GENERATIONS || kind != RGC_MINOR) {
+        uint64_t growth = (uint64_t)(used_bytes / 100) * heap->config.growth_percent;
+        size_t most = (SIZE_MAX - used_bytes) / 2;
+        size_t headroom = rgc_max(growth < most ? (size_t)growth : most, smallest);
+        policy->goal = used_bytes + headroom;
+        policy->full_threshold = policy->goal - headroom / LAST_HEADROOM_DIVISOR;
+    }
+    size_t budget = rgc_max(policy->goal - rgc_min(used_bytes, policy->goal), smallest);
+    set_next_collection(heap, budget);
+    // Some slack, or a heap of steady size would give memory back only to ask for it again.
+    return kind == RGC_THOROUGH ? 0 : budget + budget / 2;
+}
+
+static void collect_under_stress(rgc_thread *thread)
+{
+    rgc_policy *policy = &thread->heap->policy;
+    if (++policy->stress_countdown < thread->heap->config.stress) {
+        return;
+    }
+    policy->stress_countdown = 0;
+    // An irregular pattern, so that no loop meets the same kind at the same place each time.
+    const uint32_t multiplier = 1664525;
+    const uint32_t increment = 1013904223;
+    policy->stress_pattern = policy->stress_pattern * multiplier + increment;
+    bool is_full = policy->stress_pattern < UINT32_MAX / STRESS_FULL_ONE_IN;
+    rgc_run_collection(thread, is_full ? RGC_FULL : RGC_MINOR, RGC_REASON_STRESS);
+}
+
+void rgc_collect_if_due(rgc_thread *thread, size_t slot_size)
+{
+    rgc_heap *heap = thread->heap;
+    if (rgc_is_stressed(heap)) {
+        collect_under_stress(thread);
+    }
+    rgc_report_allocation(thread);
+    // Counting the request lets a large object reuse what the one before it has left.
+    if (rgc_get_budget(heap) < slot_size) {
+        bool is_full = heap->current.used_bytes >= heap->policy.full_threshold;
+        rgc_run_collection(thread, is_full ? RGC_FULL : RGC_MINOR, RGC_REASON_BUDGET);
+    }
+}
+
+#endif

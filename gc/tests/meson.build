@@ -1,0 +1,66 @@
+# One suite for every heap and object model. Each program compiles the collector itself, as one
+# file, so that the sanitizers see it and a clash of static names shows.
+
+gc_test_types = files('types.c')
+gc_suite_sources = gc_test_types + files(
+  'model.c',
+  'suites.c',
+  'test_host.c',
+  'test_inspection.c',
+  'test_lifetime.c',
+  'test_memory.c',
+  'test_mutator.c',
+  'test_roots.c',
+)
+
+# A card table and a directory this small make distant addresses share their entries.
+gc_test_args = ['-DRGC_CARD_BITS=12', '-DRGC_DIRECTORY_BITS=1']
+gc_one_file = ['unity=on', 'unity_size=100', 'optimization=1']
+gc_thread_sanitizer_dep = declare_dependency(
+  compile_args: '-fsanitize=thread',
+  link_args: '-fsanitize=thread',
+)
+
+foreach heap, heap_args : gc_heap_args
+  foreach objects, objects_args : gc_objects_args
+    name = '@0@-@1@'.format(heap, objects)
+    args = heap_args + objects_args + gc_test_args
+    collector = static_library('gc-' + name, gc_core_sources, gc_heap_sources[heap],
+      c_args: args,
+      include_directories: gc_include,
+      dependencies: sanitizers_dep,
+      override_options: gc_one_file,
+    )
+    test(name, executable(name, gc_suite_sources,
+      c_args: args,
+      include_directories: gc_include,
+      link_with: collector,
+      dependencies: [testing_dep, sanitizers_dep],
+      # File by file once, which gives clang-tidy its flags.
+      override_options: name == 'blocks-method-table' ? ['optimization=1'] : gc_one_file,
+    ), suite: 'gc', timeout: 300)
+    if objects == 'method-table'
+      threaded = ['test_threads.c', gc_test_types, gc_posix_sources]
+      test('threads-' + heap, executable('threads-' + heap, threaded,
+        c_args: args,
+        include_directories: gc_include,
+        link_with: collector,
+        dependencies: [testing_dep, sanitizers_dep, threads_dep],
+        override_options: 'optimization=1',
+      ), suite: 'gc', timeout: 300)
+      watched = static_library('gc-races-' + heap, gc_core_sources, gc_heap_sources[heap],
+        c_args: args,
+        include_directories: gc_include,
+        dependencies: gc_thread_sanitizer_dep,
+        override_options: gc_one_file,
+      )
+      test('races-' + heap, executable('races-' + heap, threaded,
+        c_args: args,
+        include_directories: gc_include,
+        link_with: watched,
+        dependencies: [testing_dep, gc_thread_sanitizer_dep, threads_dep],
+        override_options: 'optimization=1',
+      ), suite: 'gc', timeout: 300)
+    endif
+  endforeach
+endforeach

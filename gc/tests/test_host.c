@@ -1,0 +1,188 @@
+#include "test_host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+test_host rig;
+
+static uint8_t card_table[RGC_CARD_COUNT];
+
+void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
+{
+    require(host == &rig && size > 0 && size % alignment == 0);
+    rig.requests++;
+    bool is_refused = rig.requests >= rig.first_refused && rig.requests <= rig.last_refused;
+    size_t largest = rig.largest_grant != 0 ? rig.largest_grant : (size_t)1024 * MIB;
+    void *pages = is_refused || size > largest ? NULL : aligned_alloc(alignment, size);
+    if (pages == NULL) {
+        return NULL;
+    }
+    rig.held_bytes += size;
+    if (rig.held_bytes > rig.most_held_bytes) {
+        rig.most_held_bytes = rig.held_bytes;
+    }
+    return memset(pages, 0, size);
+}
+
+void rgc_host_release_pages(void *host, void *pages, size_t size)
+{
+    require(host == &rig && size <= rig.held_bytes);
+    rig.held_bytes -= size;
+    free(pages);
+}
+
+void rgc_host_scan_roots(void *host, rgc_thread *collector, stackwalk_visitor visit, void *context)
+{
+    require(host == &rig && collector->heap == rig.heap && rig.stopped == RGC_THREADS);
+    for (size_t index = 0; index < ROOT_COUNT; index++) {
+        visit(context, &rig.roots[index], rig.root_flags[index]);
+    }
+}
+
+uintptr_t rgc_host_enter_critical(void *host)
+{
+    (void)host;
+    return (uintptr_t)rig.critical++;
+}
+
+void rgc_host_leave_critical(void *host, uintptr_t entered)
+{
+    (void)host;
+    rig.critical--;
+    require(entered == (uintptr_t)rig.critical);
+}
+
+void rgc_host_lock(void *host)
+{
+    (void)host;
+    require(rig.critical > 0 && !rig.locked);
+    rig.locked = true;
+}
+
+void rgc_host_unlock(void *host)
+{
+    (void)host;
+    require(rig.locked && !rig.stopped);
+    rig.locked = false;
+}
+
+void rgc_host_stop_world(void *host, rgc_thread *collector)
+{
+    (void)host, (void)collector;
+    require(rig.locked && !rig.stopped);
+    rig.stopped = true;
+}
+
+void rgc_host_resume_world(void *host, rgc_thread *collector)
+{
+    (void)host, (void)collector;
+    require(rig.stopped);
+    rig.stopped = false;
+}
+
+// Each reading is a microsecond after the last.
+uint64_t rgc_host_nanoseconds(void *host)
+{
+    static uint64_t now;
+    (void)host;
+    return now += 1000;
+}
+
+void rgc_host_panic(void *host, const char *message, const void *address)
+{
+    (void)host;
+    ck_abort_msg("panic at %p: %s", address, message);
+    abort();
+}
+
+static void on_event(void *host, const rgc_event *event)
+{
+    require(host == &rig && rig.locked == RGC_THREADS);
+    rig.out_of_memory_events += event->kind == RGC_EVENT_OUT_OF_MEMORY;
+    if (rig.on_event != NULL) {
+        rig.on_event(event);
+    }
+}
+
+bool try_to_start(rgc_config config)
+{
+    rig.cards = card_table;
+    config.host = &rig;
+    config.cards = card_table;
+    config.on_event = on_event;
+    rig.heap = rgc_create(&config);
+    if (rig.heap != NULL) {
+        rgc_attach(rig.heap, &rig.thread);
+    }
+    return rig.heap != NULL;
+}
+
+void start(rgc_config config)
+{
+    require(try_to_start(config));
+}
+
+void finish(void)
+{
+    if (rig.heap != NULL) {
+        rgc_detach(&rig.thread);
+        rgc_destroy(rig.heap);
+    }
+    require(rig.held_bytes == 0 && rig.critical == 0 && !rig.locked);
+    memset(&rig, 0, sizeof rig);
+}
+
+void refuse_all_pages(void)
+{
+    rig.first_refused = rig.requests + 1;
+    rig.last_refused = SIZE_MAX;
+}
+
+void *make(shape of, uint32_t length)
+{
+    void *object = rgc_new_array(&rig.thread, type_of(of), length, 0);
+    require(object != NULL);
+    return object;
+}
+
+node *make_node(uint64_t value)
+{
+    node *object = make(NODE, 0);
+    object->value = value;
+    return object;
+}
+
+rgc_handle *make_handle(rgc_handle_kind kind, void *target, void *secondary)
+{
+    rgc_handle *handle = rgc_handle_new(rig.heap, kind, target, secondary);
+    require(handle != NULL);
+    return handle;
+}
+
+void store(void *place, void *value)
+{
+    rgc_store(rig.cards, place, value);
+}
+
+uint64_t collect(rgc_collection_kind kind)
+{
+    uint64_t before = statistics().freed_objects;
+    rgc_collect(&rig.thread, kind);
+    const char *fault = rgc_verify(&rig.thread).message;
+    if (fault != NULL) {
+        ck_abort_msg("%s", fault);
+    }
+    return statistics().freed_objects - before;
+}
+
+bool exists(const void *object)
+{
+    return rgc_find_object(&rig.thread, object) == object;
+}
+
+rgc_statistics statistics(void)
+{
+    rgc_statistics result;
+    rgc_get_statistics(&rig.thread, &result);
+    return result;
+}

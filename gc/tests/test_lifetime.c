@@ -1,0 +1,165 @@
+// Handles and finalizers, one rule at a time.
+#include "suites.h"
+#include "test_host.h"
+
+#include <stdlib.h>
+
+static void start_checking(void)
+{
+    start((rgc_config){.poison = true, .verify = true});
+}
+
+START_TEST(a_dead_target_clears_a_handle_without_freeing_it)
+{
+    rgc_handle *weak = make_handle(RGC_HANDLE_SHORT_WEAK, make_node(1), NULL);
+    rgc_handle *pinned = make_handle(RGC_HANDLE_PINNED, make_node(2), NULL);
+    ck_assert_uint_eq(collect(RGC_MINOR), COLLECTS);
+    ck_assert((*(void **)weak == NULL) == COLLECTS);
+    ck_assert_uint_eq((*(node **)pinned)->value, 2);
+    ck_assert_uint_eq(statistics().last.pinned_objects, COLLECTS);
+    ck_assert_ptr_ne(make_handle(RGC_HANDLE_STRONG, NULL, NULL), weak);
+    rgc_handle_free(rig.heap, pinned);
+    ck_assert_ptr_null(*(void **)pinned);
+    ck_assert_ptr_eq(make_handle(RGC_HANDLE_STRONG, NULL, NULL), pinned);
+}
+END_TEST
+
+START_TEST(only_short_weak_handles_are_cleared_before_finalization)
+{
+    node *object = make(FINALIZABLE, 0);
+    store(&object->left, make_node(5));
+    rgc_handle *short_weak = make_handle(RGC_HANDLE_SHORT_WEAK, object->left, NULL);
+    rgc_handle *long_weak = make_handle(RGC_HANDLE_LONG_WEAK, object->left, NULL);
+    rgc_handle *dependent = make_handle(RGC_HANDLE_DEPENDENT, object, make_node(6));
+    ck_assert_uint_eq(collect(RGC_MINOR) + collect(RGC_FULL), 0);
+    ck_assert_ptr_null(rgc_handle_get(short_weak));
+    ck_assert_ptr_eq(rgc_handle_get(long_weak), object->left);
+    ck_assert_uint_eq(((node *)rgc_handle_get_secondary(dependent))->value, 6);
+    ck_assert_ptr_eq(rgc_next_finalizable(rig.heap), object);
+    ck_assert_uint_eq(collect(RGC_FULL), 3);
+    ck_assert(!rgc_handle_get(long_weak) && !rgc_handle_get(dependent) &&
+              !rgc_handle_get_secondary(dependent));
+}
+END_TEST
+
+START_TEST(finalizable_objects_that_hold_each_other_are_queued_together)
+{
+    node *critical = make(CRITICAL, 0);
+    node *ordinary = make(FINALIZABLE, 0);
+    node *later_critical = make(CRITICAL, 0);
+    store(&critical->left, ordinary);
+    store(&ordinary->left, later_critical);
+    collect(RGC_FULL);
+    ck_assert_uint_eq(statistics().last.queued_finalizers, 3);
+    ck_assert_ptr_eq(rgc_next_finalizable(rig.heap), ordinary);
+}
+END_TEST
+
+START_TEST(a_resurrected_object_is_finalized_again_only_if_it_asks)
+{
+    node *object = make(FINALIZABLE, 0);
+    collect(RGC_FULL);
+    rig.roots[0] = rgc_next_finalizable(rig.heap);
+    ck_assert(rgc_register_finalizer(rig.heap, object));
+    collect(RGC_FULL);
+    ck_assert_ptr_null(rgc_next_finalizable(rig.heap));
+    rig.roots[0] = NULL;
+    collect(RGC_FULL);
+    ck_assert_ptr_eq(rgc_next_finalizable(rig.heap), object);
+    ck_assert_uint_eq(collect(RGC_FULL), 1);
+    ck_assert_ptr_null(rgc_next_finalizable(rig.heap));
+}
+END_TEST
+
+START_TEST(suppression_skips_a_finalizer_queued_or_not)
+{
+    rgc_suppress_finalizer(make(FINALIZABLE, 0));
+    node *undone = make(FINALIZABLE, 0);
+    rgc_suppress_finalizer(undone);
+    rgc_register_finalizer(rig.heap, undone);
+    node *late = make(FINALIZABLE, 0);
+    ck_assert_uint_eq(collect(RGC_FULL), 1);
+    rgc_suppress_finalizer(late);
+    ck_assert_ptr_eq(rgc_next_finalizable(rig.heap), undone);
+    ck_assert_ptr_null(rgc_next_finalizable(rig.heap));
+}
+END_TEST
+
+static bool finalize_odd_values(void *context, void *object)
+{
+    (void)context;
+    require(!rgc_is_marked(rig.heap, object) && rgc_is_marked(rig.heap, rig.roots[0]));
+    return ((node *)object)->value % 2 != 0;
+}
+
+START_TEST(an_eagerly_finalized_object_dies_at_once)
+{
+    finish();
+    start((rgc_config){.finalize_eagerly = finalize_odd_values});
+    rig.roots[0] = make(FINALIZABLE, 0);
+    ((node *)make(FINALIZABLE, 0))->value = 1;
+    void *even = make(FINALIZABLE, 0);
+    ck_assert_uint_eq(collect(RGC_FULL), 1);
+    ck_assert_ptr_eq(rgc_next_finalizable(rig.heap), even);
+}
+END_TEST
+
+// Forwards, backwards and shuffled. A collector that rereads the list would take hours.
+START_TEST(a_long_chain_of_dependent_handles_is_followed_in_any_order)
+{
+    finish();
+    start((rgc_config){.smallest_budget = (size_t)64 * MIB});
+    const size_t length = 200000;
+    seeded random = seeded_start(2);
+    void **links = malloc((length + 1) * sizeof *links);
+    size_t *order = calloc(length, sizeof *order);
+    for (size_t index = 0; index <= length; index++) {
+        links[index] = make(index % 2 ? LEAF : NODE, 0);
+    }
+    for (size_t index = 0; index < length; index++) {
+        size_t other = _i == 2 ? (size_t)seeded_below(&random, index + 1) : index;
+        order[index] = order[other];
+        order[other] = _i == 1 ? length - 1 - index : index;
+    }
+    for (size_t index = 0; index < length; index++) {
+        make_handle(RGC_HANDLE_DEPENDENT, links[order[index]], links[order[index] + 1]);
+    }
+    rig.roots[0] = links[length / 4];
+    refuse_all_pages();
+    rgc_collect(&rig.thread, RGC_MINOR);
+    ck_assert_uint_eq(statistics().freed_objects, length / 4);
+    rig.roots[0] = NULL;
+    ck_assert_uint_eq(collect(RGC_FULL), length + 1 - length / 4);
+    free(links);
+    free(order);
+}
+END_TEST
+
+START_TEST(a_table_that_cannot_grow_refuses_a_handle)
+{
+    rgc_handle *first = make_handle(RGC_HANDLE_STRONG, make_node(1), NULL);
+    refuse_all_pages();
+    while (rgc_handle_new(rig.heap, RGC_HANDLE_LONG_WEAK, NULL, NULL) != NULL) {
+    }
+    ck_assert((rgc_new(&rig.thread, type_of(FINALIZABLE)) == NULL) == COLLECTS);
+    rgc_handle_free(rig.heap, first);
+    ck_assert_ptr_eq(make_handle(RGC_HANDLE_STRONG, NULL, NULL), first);
+}
+END_TEST
+
+void add_lifetime_tests(Suite *suite)
+{
+    TCase *tests = test_case(suite, "lifetime");
+    tcase_add_checked_fixture(tests, start_checking, finish);
+    tcase_add_test(tests, a_dead_target_clears_a_handle_without_freeing_it);
+    tcase_add_test(tests, a_table_that_cannot_grow_refuses_a_handle);
+    if (COLLECTS) {
+        tcase_add_test(tests, only_short_weak_handles_are_cleared_before_finalization);
+        tcase_add_test(tests, finalizable_objects_that_hold_each_other_are_queued_together);
+        tcase_add_test(tests, a_resurrected_object_is_finalized_again_only_if_it_asks);
+        tcase_add_test(tests, suppression_skips_a_finalizer_queued_or_not);
+        tcase_add_test(tests, an_eagerly_finalized_object_dies_at_once);
+        tcase_add_loop_test(tests, a_long_chain_of_dependent_handles_is_followed_in_any_order, 0,
+                            3);
+    }
+}
