@@ -30,6 +30,7 @@ if check_dep.found()
   subdir('gcinfo/tests')
   subdir('gc/tests')
   subdir('bench/collect')
+  subdir('stackwalk/tests/stock')
   subdir('bench/decode')
 endif
 

@@ -209,12 +209,38 @@ __attribute__((noinline)) static uint64_t outgoing_arguments_end(const managed_f
     return lowest.address;
 }
 
+static bool is_reverse_pinvoke(const managed_frame *frame)
+{
+    return frame->function.body == GCINFO_BODY_MAIN &&
+           (frame->function.flags & GCINFO_METHOD_REVERSE_PINVOKE);
+}
+
+// The stack address at which a reverse P/Invoke method keeps the previous transition frame's.
+__attribute__((noinline)) static gcinfo_error locate_transition_link(const managed_frame *frame,
+                                                                     uint64_t *address)
+{
+    const stackwalk_walk *walk = frame->walk;
+    gcinfo_header header;
+    gcinfo_error error = gcinfo_read_header(&frame->function.blob, &header);
+    if (error.status || !(header.flags & GCINFO_HEADER_REVERSE_PINVOKE)) {
+        return error.status ? error : walk_error(walk, GCINFO_BAD_HEADER);
+    }
+    uint32_t base = header.frame_register != GCINFO_NO_REGISTER ? header.frame_register
+                                                                : stack_register(target_of(walk));
+    gcinfo_slot slot = {header.reverse_pinvoke_slot, GCINFO_SLOT_FRAME, (uint8_t)base, 0};
+    uint8_t *place;
+    return walk_error(walk, locate_slot(frame, slot, &place, address));
+}
+
 static void cover_arguments(const managed_frame *frame)
 {
     stackwalk_walk *walk = frame->walk;
     uint64_t end = frame->exit.cfa - (is_arm64(target_of(walk)) ? 0 : STACK_WORD);
+    uint64_t link = 0;
     if (walk->cover == COVER_STACK_ARGUMENTS) {
         end = outgoing_arguments_end(frame);
+    } else if (is_reverse_pinvoke(frame) && !locate_transition_link(frame, &link).status) {
+        end = link; // it is a local, so it lies above the outgoing arguments
     }
     stackwalk_cover_stack(walk, frame->sink, walk->sp, end, STACKWALK_STUB_FRAME);
 }
@@ -236,26 +262,6 @@ static uint8_t cover_after_unsafe(managed_frame *frame)
 
 // --- Leaving the frame
 
-// Sets `*previous` to zero if the frame has no transition frame to go on from.
-__attribute__((noinline)) static gcinfo_error find_previous_transition(const managed_frame *frame,
-                                                                       uint64_t *previous)
-{
-    const stackwalk_walk *walk = frame->walk;
-    gcinfo_header header;
-    gcinfo_error error = gcinfo_read_header(&frame->function.blob, &header);
-    if (error.status || !(header.flags & GCINFO_HEADER_REVERSE_PINVOKE)) {
-        return error.status ? error : walk_error(walk, GCINFO_BAD_HEADER);
-    }
-    uint32_t base = header.frame_register != GCINFO_NO_REGISTER ? header.frame_register
-                                                                : stack_register(target_of(walk));
-    gcinfo_slot slot = {header.reverse_pinvoke_slot, GCINFO_SLOT_FRAME, (uint8_t)base, 0};
-    uint8_t *place;
-    uint64_t address;
-    uint32_t status = locate_slot(frame, slot, &place, &address);
-    *previous = status ? 0 : load_u64(place);
-    return walk_error(walk, status);
-}
-
 static gcinfo_error leave_reverse_pinvoke(managed_frame *frame, bool *has_left)
 {
     stackwalk_walk *walk = frame->walk;
@@ -264,7 +270,9 @@ static gcinfo_error leave_reverse_pinvoke(managed_frame *frame, bool *has_left)
     // At an unsafe place the method may not have stored it yet.
     bool is_stored = frame->is_exact || walk->cover == COVER_TO_PARENT;
     if (walk->walker->config.has_transition_frames && is_stored) {
-        error = find_previous_transition(frame, &previous);
+        uint64_t link = 0;
+        error = locate_transition_link(frame, &link);
+        previous = error.status ? 0 : load_u64(stack_word(walk, link));
     }
     *has_left = error.status || previous != 0;
     if (previous == NO_MANAGED_FRAMES) {
@@ -278,8 +286,7 @@ static gcinfo_error leave_reverse_pinvoke(managed_frame *frame, bool *has_left)
 static gcinfo_error leave_frame(managed_frame *frame)
 {
     stackwalk_walk *walk = frame->walk;
-    bool is_entry = frame->function.body == GCINFO_BODY_MAIN &&
-                    (frame->function.flags & GCINFO_METHOD_REVERSE_PINVOKE);
+    bool is_entry = is_reverse_pinvoke(frame);
     if (UNLIKELY(is_entry)) {
         bool has_left;
         gcinfo_error error = leave_reverse_pinvoke(frame, &has_left);
