@@ -26,25 +26,25 @@ static inline bit_reader bits_open(const gcinfo_bytes *bytes)
     return (bit_reader){bytes->data, bytes->size, 0};
 }
 
-static inline bit_reader bits_at(const bit_reader *bits, uint64_t position)
+HOT_INLINE bit_reader bits_at(const bit_reader *bits, uint64_t position)
 {
     return (bit_reader){bits->data, bits->size, position};
 }
 
-static inline bool bits_failed(const bit_reader *bits)
+HOT_INLINE bool bits_failed(const bit_reader *bits)
 {
     return UNLIKELY(bits->position > bits->size * 8);
 }
 
 // The first failure stands.
-static inline void bits_fail(bit_reader *bits, uint32_t status)
+HOT_INLINE void bits_fail(bit_reader *bits, uint32_t status)
 {
     if (!bits_failed(bits)) {
         bits->position |= (uint64_t)status << BITS_STATUS_SHIFT;
     }
 }
 
-static inline gcinfo_error bits_error(const bit_reader *bits, const gcinfo_bytes *bytes)
+HOT_INLINE gcinfo_error bits_error(const bit_reader *bits, const gcinfo_bytes *bytes)
 {
     if (!bits_failed(bits)) {
         return no_error();
@@ -91,7 +91,7 @@ HOT_INLINE uint64_t bits_field(const bit_reader *bits, uint64_t table, uint32_t 
 
 // Whether `count` more items of at least `least_bits` each can follow. Checking this keeps the
 // time spent on a damaged blob within that for its size.
-static inline bool bits_expect(bit_reader *bits, uint64_t count, uint32_t least_bits)
+HOT_INLINE bool bits_expect(bit_reader *bits, uint64_t count, uint32_t least_bits)
 {
     if (UNLIKELY(bits->position + count * least_bits > bits->size * 8)) {
         bits_fail(bits, GCINFO_TRUNCATED);
@@ -106,7 +106,7 @@ typedef struct number_groups {
     uint32_t count;
 } number_groups;
 
-static __attribute__((noinline, unused)) number_groups join_groups(uint64_t window, uint32_t base)
+NOT_INLINE number_groups join_groups(uint64_t window, uint32_t base)
 {
     number_groups groups = {0, 0};
     while ((groups.count + 1) * (base + 1) <= BITS_PER_PEEK) {
@@ -119,20 +119,8 @@ static __attribute__((noinline, unused)) number_groups join_groups(uint64_t wind
     return (number_groups){NUMBER_LIMIT, groups.count};
 }
 
-// Reads the number at the start of `window`, which holds the reader's next bits. Nearly all
-// numbers have one or two groups, and branching on that beats branch-free decoding.
-HOT_INLINE int32_t bits_number(bit_reader *bits, uint64_t window, uint32_t base, bool is_signed)
+HOT_INLINE int32_t read_long_number(bit_reader *bits, uint32_t base, bool is_signed)
 {
-    uint64_t value = window & low_bits(base);
-    if (!(window >> base & 1)) {
-        bits->position += base + 1;
-        return (int32_t)(is_signed ? sign_extend(value, base) : (int64_t)value);
-    }
-    if (!(window >> (2 * base + 1) & 1)) {
-        bits->position += (uint64_t)2 * (base + 1);
-        value |= window >> 1 & low_bits(base) << base;
-        return (int32_t)(is_signed ? sign_extend(value, 2 * base) : (int64_t)value);
-    }
     number_groups groups = join_groups(bits_peek(bits), base);
     int64_t number =
         is_signed ? sign_extend(groups.value, groups.count * base) : (int64_t)groups.value;
@@ -144,14 +132,65 @@ HOT_INLINE int32_t bits_number(bit_reader *bits, uint64_t window, uint32_t base,
     return (int32_t)number;
 }
 
+// --- Several fields from one peek
+//
+// Decoding is bound by its number of instructions, and a peek costs more than a field. So these
+// read from `*window`, which holds the reader's next bits, and move both. The caller peeks again
+// before it can have taken more than BITS_PER_PEEK. A number takes at most short_groups()
+// groups of the window: a longer one renews it.
+
+static inline uint32_t short_groups(uint32_t base)
+{
+    return base <= 2 ? 5 - base : 2;
+}
+
+static inline uint32_t short_bits(uint32_t base)
+{
+    return short_groups(base) * (base + 1);
+}
+
+HOT_INLINE uint32_t window_read(bit_reader *bits, uint64_t *window, uint32_t count)
+{
+    uint32_t value = (uint32_t)(*window & low_bits(count));
+    *window >>= count;
+    bits->position += count;
+    return value;
+}
+
+// Branching on each group beats branch-free decoding, as most numbers have one.
+HOT_INLINE int32_t window_number(bit_reader *bits, uint64_t *window, uint32_t base, bool is_signed)
+{
+    uint32_t lower = 0;
+#pragma GCC unroll 4
+    for (uint32_t group = 0; group < short_groups(base); group++) {
+        uint32_t field = window_read(bits, window, base + 1);
+        if (LIKELY(!(field >> base))) {
+            uint32_t top = is_signed ? (uint32_t)sign_extend(field, base) : field;
+            return (int32_t)(lower | top << group * base);
+        }
+        lower |= (field & (uint32_t)low_bits(base)) << group * base;
+    }
+    bits->position -= short_bits(base);
+    int32_t number = read_long_number(bits, base, is_signed);
+    *window = bits_peek(bits);
+    return number;
+}
+
+HOT_INLINE uint32_t window_unsigned(bit_reader *bits, uint64_t *window, uint32_t base)
+{
+    return (uint32_t)window_number(bits, window, base, false);
+}
+
 HOT_INLINE uint32_t bits_unsigned(bit_reader *bits, uint32_t base)
 {
-    return (uint32_t)bits_number(bits, bits_peek(bits), base, false);
+    uint64_t window = bits_peek(bits);
+    return window_unsigned(bits, &window, base);
 }
 
 HOT_INLINE int32_t bits_signed(bit_reader *bits, uint32_t base)
 {
-    return bits_number(bits, bits_peek(bits), base, true);
+    uint64_t window = bits_peek(bits);
+    return window_number(bits, &window, base, true);
 }
 
 #endif

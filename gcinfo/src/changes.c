@@ -65,10 +65,10 @@ static gcinfo_error list_chunk(change_lister *lister, const gcinfo_blob *blob, u
         }
         chunk_point point = {position, offset};
         chunk_reader read = report_changes(lister, point, code_offset_of(lister, joined_offset));
-        if (bits_failed(&read.transitions)) {
-            return bits_error(&read.transitions, &blob->bytes);
+        if (bits_failed(&read.states.transitions)) {
+            return bits_error(&read.states.transitions, &blob->bytes);
         }
-        pending = read.transition_offsets & ~(uint64_t)1 << offset;
+        pending = read.states.transition_offsets & ~(uint64_t)1 << offset;
     }
     return no_error();
 }

@@ -43,7 +43,7 @@ static void reach_chunks(bit_reader *furthest, const blob_outline *outline)
         while (chunk.members.slots_left > 0) {
             next_chunk_window(&chunk);
         }
-        reach(furthest, &chunk.transitions);
+        reach(furthest, &chunk.states.transitions);
     }
 }
 

@@ -12,6 +12,7 @@
 #define HOT_INLINE static inline __attribute__((always_inline))
 #endif
 
+#define NOT_INLINE static __attribute__((noinline, unused))
 #define RARELY_CALLED static __attribute__((noinline, cold, unused))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -90,6 +91,11 @@ static inline uint64_t low_bits(uint32_t count)
 static inline int64_t sign_extend(uint64_t value, uint32_t width)
 {
     return (int64_t)(value << (64 - width)) >> (64 - width);
+}
+
+static inline uint32_t smaller(uint32_t first, uint32_t second)
+{
+    return first < second ? first : second;
 }
 
 static inline uint32_t lowest_bit(uint64_t bits)

@@ -14,6 +14,10 @@ enum {
     HEADER_SLOT_BASE = 6,
     EDIT_AND_CONTINUE_BASE = 4,
     OUTGOING_AREA_BASE = 3,
+    X64_FRAME_REGISTER_BASE = 3,
+    ARM64_FRAME_REGISTER_BASE = 2,
+    X64_COUNT_BASE = 2, // of safepoints and of registers
+    ARM64_COUNT_BASE = 3,
     RANGE_COUNT_BASE = 1,
     RANGE_BASE = 6,
 
@@ -35,21 +39,6 @@ enum {
     STACK_UNIT = 8,
     ARM64_INSTRUCTION_SHIFT = 2,
 };
-
-static inline uint32_t frame_register_base(gcinfo_target target)
-{
-    return is_arm64(target) ? 2 : 3;
-}
-
-static inline uint32_t safepoint_count_base(gcinfo_target target)
-{
-    return is_arm64(target) ? 3 : 2;
-}
-
-static inline uint32_t register_count_base(gcinfo_target target)
-{
-    return is_arm64(target) ? 3 : 2;
-}
 
 // .NET 8 and 9 share one bit layout, 10 and 11 another.
 static inline bool has_old_layout(gcinfo_target target)

@@ -18,7 +18,7 @@ gcinfo_error gcinfo_read_outline(const gcinfo_blob *blob, blob_outline *outline)
     outline->slots_position = bits.position;
 
     slot_table slots;
-    open_slot_table(&bits, blob->target, &slots);
+    open_slot_table(&bits, header, blob->target, &slots);
     outline->liveness_position = bits.position;
     outline->liveness =
         open_liveness(&bits, header->safepoint_count, ranges.joined_length, slots.counts.tracked);
@@ -54,7 +54,10 @@ gcinfo_error gcinfo_list_ranges(const gcinfo_blob *blob, gcinfo_range_visitor vi
     uint32_t units = code_units(&header, blob->target);
     uint32_t shift = code_unit_shift(blob->target);
     code_range range = {0, 0, 0};
-    for (uint32_t left = header.range_count; left > 0 && next_range(&bits, units, &range); left--) {
+    for (uint32_t left = header.range_count; left > 0; left--) {
+        if (!next_range(&bits, units, &range) || bits_failed(&bits)) {
+            break;
+        }
         visit(context, range.start << shift, range.end << shift);
     }
     return bits_error(&bits, &blob->bytes);
@@ -66,18 +69,10 @@ gcinfo_error gcinfo_list_slots(const gcinfo_blob *blob, gcinfo_slot_visitor visi
     bit_reader bits = read_header(blob, &header);
     open_safepoints(&bits, &header, blob->target);
     search_ranges(&bits, &header, blob->target, NO_PLACE);
-    uint64_t table_address = blob->bytes.address + bits.position / 8;
     slot_table slots;
-    open_slot_table(&bits, blob->target, &slots);
-
-    uint32_t bases = slot_bases(&header, blob->target);
+    open_slot_table(&bits, &header, blob->target, &slots);
     for (uint32_t index = 0; index < slots.counts.all && !bits_failed(&bits); index++) {
-        gcinfo_slot slot;
-        if (!unpack_slot(slot_at(&slots, index), bases, blob->target, &slot)) {
-            return error_at(GCINFO_BAD_SLOT, table_address);
-        }
-        slot.flags |= index >= slots.counts.tracked ? GCINFO_SLOT_UNTRACKED : 0;
-        visit(context, slot);
+        visit(context, slots_from(&slots, index)->slot);
     }
     return bits_error(&bits, &blob->bytes);
 }

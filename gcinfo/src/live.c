@@ -1,6 +1,14 @@
 // The collector's question: what is live at this place?
 #include "liveness.h"
 
+#if defined(__x86_64__) && !defined(__OPTIMIZE_SIZE__)
+#define FAVOURED_CPU GCINFO_X64
+#elif defined(__aarch64__) && !defined(__OPTIMIZE_SIZE__)
+#define FAVOURED_CPU GCINFO_ARM64
+#else
+#define FAVOURED_CPU 0
+#endif
+
 typedef struct frame_place {
     uint32_t state;
     uint32_t index; // of the safepoint, or the offset in the joined ranges
@@ -51,40 +59,45 @@ typedef struct slot_reporter {
     slot_table *slots;
     gcinfo_slot_visitor visit;
     void *context;
-    gcinfo_target target;
-    uint32_t bases;
+    bool has_callee;
     // A callee owns the scratch registers and the outgoing arguments below `lowest_sp_offset`.
     uint32_t usable_registers;
     int32_t lowest_sp_offset;
-    bool met_bad_slot;
 } slot_reporter;
 
-HOT_INLINE bool is_scratch(const slot_reporter *reporter, gcinfo_slot slot)
+HOT_INLINE bool is_scratch(const slot_reporter *reporter, const gcinfo_slot *slot)
 {
-    bool is_usable = reporter->usable_registers >> slot.reg % GCINFO_ARM64_REGISTERS & 1;
-    bool is_outgoing = slot.offset < reporter->lowest_sp_offset;
-    return ((slot.kind == GCINFO_SLOT_REGISTER) & !is_usable) |
-           ((slot.kind == GCINFO_SLOT_SP) & is_outgoing);
-}
-
-HOT_INLINE void report_slot(slot_reporter *reporter, uint32_t index, bool is_untracked)
-{
-    gcinfo_slot slot;
-    if (!unpack_slot(slot_at(reporter->slots, index), reporter->bases, reporter->target, &slot)) {
-        reporter->met_bad_slot = true;
-    } else if (is_untracked) {
-        slot.flags |= GCINFO_SLOT_UNTRACKED;
-        reporter->visit(reporter->context, slot);
-    } else if (!is_scratch(reporter, slot)) {
-        reporter->visit(reporter->context, slot);
+    // Registers and stack slots alternate unpredictably, so the rarely true tests come first.
+    if (UNLIKELY(!(reporter->usable_registers >> slot->reg % GCINFO_ARM64_REGISTERS & 1)) &&
+        slot->kind == GCINFO_SLOT_REGISTER) {
+        return true;
     }
+    return UNLIKELY((slot->kind == GCINFO_SLOT_SP) & (slot->offset < reporter->lowest_sp_offset));
 }
 
 HOT_INLINE void report_window(slot_reporter *reporter, uint32_t first, uint64_t window)
 {
-    for (; window; window &= window - 1) {
-        report_slot(reporter, first + lowest_bit(window), false);
+    if (window == 0) {
+        return;
     }
+    const packed_slot *slots = slots_from(reporter->slots, first);
+    for (; window; window &= window - 1) {
+        const gcinfo_slot *slot = &slots[lowest_bit(window)].slot;
+        if (!reporter->has_callee || !is_scratch(reporter, slot)) {
+            reporter->visit(reporter->context, *slot);
+        }
+    }
+}
+
+// Returns the position of the chunk's end.
+NOT_INLINE uint64_t report_large_chunk(slot_reporter reporter, bit_reader bits, uint32_t slot_count,
+                                       uint32_t offset)
+{
+    chunk_reader chunk = open_chunk(bits, slot_count, offset);
+    for (uint32_t first = 0; first < slot_count; first += SLOT_WINDOW) {
+        report_window(&reporter, first, next_chunk_window(&chunk));
+    }
+    return chunk.states.transitions.position;
 }
 
 // The two functions below leave `bits` where their reading ended, for the caller to check.
@@ -114,11 +127,12 @@ HOT_INLINE void report_range(slot_reporter *reporter, bit_reader *bits,
         }
         offset = CHUNK_LENGTH - 1;
     }
-    chunk_reader chunk = open_chunk(bits_at(bits, position), tables->slot_count, offset);
-    for (uint32_t first = 0; first < tables->slot_count; first += SLOT_WINDOW) {
-        report_window(reporter, first, next_chunk_window(&chunk));
+    bits->position = position;
+    if (LIKELY(tables->slot_count <= SLOT_WINDOW)) {
+        report_window(reporter, 0, read_small_chunk(bits, tables->slot_count, offset));
+    } else {
+        bits->position = report_large_chunk(*reporter, *bits, tables->slot_count, offset);
     }
-    bits->position = chunk.transitions.position;
 }
 
 HOT_INLINE void report_tracked(slot_reporter *reporter, bit_reader *bits,
@@ -148,8 +162,8 @@ HOT_INLINE gcinfo_error locate_query(const gcinfo_blob *blob, gcinfo_query query
     return bits_error(bits, &blob->bytes);
 }
 
-gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
-                               gcinfo_slot_visitor visit, void *context, uint32_t *state)
+HOT_INLINE gcinfo_error live_slots(const gcinfo_blob *blob, gcinfo_query query,
+                                   gcinfo_slot_visitor visit, void *context, uint32_t *state)
 {
     bit_reader bits;
     gcinfo_header header;
@@ -161,17 +175,14 @@ gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
     }
 
     slot_table slots;
-    uint64_t slot_table_address = blob->bytes.address + bits.position / 8;
-    open_slot_table(&bits, blob->target, &slots);
-    bool has_scratch = query.frame == GCINFO_FRAME_INTERRUPTED;
+    open_slot_table(&bits, &header, blob->target, &slots);
     slot_reporter reporter = {
         .slots = &slots,
         .visit = visit,
         .context = context,
-        .target = blob->target,
-        .bases = slot_bases(&header, blob->target),
-        .usable_registers = has_scratch ? UINT32_MAX : preserved_registers(blob->target),
-        .lowest_sp_offset = has_scratch ? INT32_MIN : (int32_t)header.outgoing_area_size,
+        .has_callee = query.frame != GCINFO_FRAME_INTERRUPTED,
+        .usable_registers = preserved_registers(blob->target) | 1U << stack_register(blob->target),
+        .lowest_sp_offset = (int32_t)header.outgoing_area_size,
     };
     if (place.state != GCINFO_UNLISTED_CALL) {
         report_tracked(&reporter, &bits, &header, place);
@@ -181,10 +192,37 @@ gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
     }
     if (query.body != GCINFO_BODY_FILTER) {
         for (uint32_t index = slots.counts.tracked; index < slots.counts.all; index++) {
-            report_slot(&reporter, index, true);
+            visit(context, slots_from(&slots, index)->slot);
         }
     }
-    return reporter.met_bad_slot ? error_at(GCINFO_BAD_SLOT, slot_table_address) : no_error();
+    return no_error();
+}
+
+NOT_INLINE gcinfo_error live_slots_of_any(const gcinfo_blob *blob, gcinfo_query query,
+                                          gcinfo_slot_visitor visit, void *context, uint32_t *state)
+{
+    return live_slots(blob, query, visit, context, state);
+}
+
+// A collector asks about the CPU that it runs on. In this copy, that CPU and the newer layout are
+// constants.
+NOT_INLINE gcinfo_error live_slots_of_favoured(const gcinfo_blob *blob, gcinfo_query query,
+                                               gcinfo_slot_visitor visit, void *context,
+                                               uint32_t *state)
+{
+    gcinfo_blob favoured = {blob->bytes, {FAVOURED_CPU, blob->target.abi, GCINFO_NET10}};
+    return live_slots(&favoured, query, visit, context, state);
+}
+
+gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
+                               gcinfo_slot_visitor visit, void *context, uint32_t *state)
+{
+    gcinfo_target target = blob->target;
+    if (FAVOURED_CPU && target.cpu == FAVOURED_CPU && !has_old_layout(target) &&
+        target.version <= GCINFO_NET11) {
+        return live_slots_of_favoured(blob, query, visit, context, state);
+    }
+    return live_slots_of_any(blob, query, visit, context, state);
 }
 
 gcinfo_error gcinfo_can_scan(const gcinfo_blob *blob, uint32_t offset, bool *can_scan)

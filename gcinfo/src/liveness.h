@@ -8,8 +8,6 @@
 
 enum {
     TRANSITION_BITS = 1 + CHUNK_OFFSET_BITS,
-    // One peek can then skip a whole window of slots and still hold a transition.
-    SLOT_WINDOW = BITS_PER_PEEK - TRANSITION_BITS,
     MAX_POINTER_WIDTH = 32,
 };
 
@@ -24,7 +22,7 @@ typedef struct slot_set {
     uint32_t run_left;
 } slot_set;
 
-static inline slot_set plain_set(bit_reader bits, uint32_t slot_count)
+HOT_INLINE slot_set plain_set(bit_reader bits, uint32_t slot_count)
 {
     return (slot_set){.bits = bits, .slots_left = slot_count};
 }
@@ -79,9 +77,9 @@ HOT_INLINE uint64_t next_set_window(slot_set *set)
 HOT_INLINE uint32_t skip_set(slot_set *set)
 {
     uint32_t members = 0;
-    do {
+    while (set->slots_left > 0) {
         members += count_bits(next_set_window(set));
-    } while (set->slots_left > 0);
+    }
     return members;
 }
 
@@ -147,12 +145,16 @@ HOT_INLINE slot_set safepoint_set(const bit_reader *bits, const liveness_tables 
 // A chunk names the slots that are live anywhere in it, gives the state of each at its end, and
 // then lists for each the offsets at which that state flips.
 
-typedef struct chunk_reader {
-    slot_set members;
-    bit_reader end_states;
+typedef struct chunk_states {
+    uint64_t end_states; // a position
     bit_reader transitions;
     uint32_t offset;
     uint64_t transition_offsets; // a bit for the offset of each transition read so far
+} chunk_states;
+
+typedef struct chunk_reader {
+    slot_set members;
+    chunk_states states;
 } chunk_reader;
 
 // Where a chunk lies, or zero if nothing changes in it.
@@ -163,47 +165,81 @@ HOT_INLINE uint64_t chunk_position(const bit_reader *bits, const liveness_tables
     return pointer ? tables->pool + pointer - 1 : 0;
 }
 
+// `bits` stands just past the chunk's members.
+HOT_INLINE chunk_states open_states(const bit_reader *bits, uint32_t member_count, uint32_t offset)
+{
+    return (chunk_states){bits->position, bits_at(bits, bits->position + member_count), offset, 0};
+}
+
 // Prepares to read the slots that are live at `offset` within the chunk.
 HOT_INLINE chunk_reader open_chunk(bit_reader bits, uint32_t slot_count, uint32_t offset)
 {
-    chunk_reader chunk = {.members = tagged_set(bits, slot_count), .offset = offset};
-    slot_set counted = chunk.members;
+    slot_set members = tagged_set(bits, slot_count);
+    slot_set counted = members;
     uint32_t member_count = skip_set(&counted);
-    chunk.end_states = counted.bits;
-    chunk.transitions = bits_at(&bits, counted.bits.position + member_count);
-    return chunk;
+    return (chunk_reader){members, open_states(&counted.bits, member_count, offset)};
 }
 
 // For the next `count` members, a bit each: whether its state at the offset differs from that at
 // the chunk's end. A zero bit ends a member's list, so counting zeros skips idle members at once.
-HOT_INLINE uint64_t read_later_flips(chunk_reader *chunk, uint32_t count)
+HOT_INLINE uint64_t read_later_flips(chunk_states *chunk, uint32_t count)
 {
     uint64_t flips = 0;
-    for (uint32_t member = 0;;) {
-        uint64_t window = bits_peek(&chunk->transitions);
-        uint32_t ended = lowest_bit(window | (uint64_t)1 << (count - member));
-        member += ended;
-        chunk->transitions.position += ended;
-        if (member == count) {
-            return flips;
+    uint32_t member = 0;
+    uint64_t past_transitions = chunk->transitions.position; // but for the members' zero bits
+    while (member < count) {
+        chunk->transitions.position = past_transitions + member;
+        // A set bit above the window shows how much of it is left.
+        uint64_t window = (bits_peek(&chunk->transitions) & low_bits(BITS_PER_PEEK)) |
+                          (uint64_t)1 << BITS_PER_PEEK;
+        for (;;) {
+            uint32_t ended = lowest_bit(window);
+            member += ended;
+            window >>= ended;
+            if (member >= count || window >> TRANSITION_BITS == 0) {
+                break;
+            }
+            uint32_t offset = (uint32_t)(window >> 1) % CHUNK_LENGTH;
+            chunk->transition_offsets |= (uint64_t)1 << offset;
+            flips ^= (uint64_t)(offset > chunk->offset) << member;
+            window >>= TRANSITION_BITS;
+            past_transitions += TRANSITION_BITS;
         }
-        uint32_t offset = (uint32_t)(window >> (ended + 1)) % CHUNK_LENGTH;
-        chunk->transitions.position += TRANSITION_BITS;
-        chunk->transition_offsets |= (uint64_t)1 << offset;
-        flips ^= (uint64_t)(offset > chunk->offset) << member;
     }
+    chunk->transitions.position = past_transitions + count;
+    return flips;
 }
 
-// The transitions come last, so they fail if any earlier part of the chunk does.
-HOT_INLINE uint64_t next_chunk_window(chunk_reader *chunk)
+// Returns those of the next window's members that are live. The transitions come last, so they
+// fail if any earlier part of the chunk does.
+HOT_INLINE uint64_t live_members(chunk_states *chunk, uint64_t members, uint32_t count)
 {
-    uint64_t members = next_set_window(&chunk->members);
-    uint32_t count = count_bits(members);
-    uint64_t states = bits_read(&chunk->end_states, count) ^ read_later_flips(chunk, count);
+    bit_reader end_states = bits_at(&chunk->transitions, chunk->end_states);
+    chunk->end_states += count;
+    uint64_t states = bits_read(&end_states, count) ^ read_later_flips(chunk, count);
     uint64_t window = 0;
     for (; states; states >>= 1, members &= members - 1) {
         window |= members & -members & -(states & 1);
     }
+    return window;
+}
+
+HOT_INLINE uint64_t next_chunk_window(chunk_reader *chunk)
+{
+    uint64_t members = next_set_window(&chunk->members);
+    return members ? live_members(&chunk->states, members, count_bits(members)) : 0;
+}
+
+// The same for a chunk of a single window, whose members need not be read twice. Moves the reader
+// from the chunk's start to its end.
+HOT_INLINE uint64_t read_small_chunk(bit_reader *bits, uint32_t slot_count, uint32_t offset)
+{
+    slot_set set = tagged_set(*bits, slot_count);
+    uint64_t members = next_set_window(&set);
+    uint32_t count = count_bits(members);
+    chunk_states states = open_states(&set.bits, count, offset);
+    uint64_t window = live_members(&states, members, count);
+    bits->position = states.transitions.position;
     return window;
 }
 

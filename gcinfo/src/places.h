@@ -65,16 +65,19 @@ static inline uint32_t joined_end(const code_range *range)
     return range->joined_start + (range->end - range->start);
 }
 
-// Replaces `*range`, which starts zeroed, with the next one. Returns false for a damaged one.
+// Replaces `*range`, which starts zeroed, with the next one. Returns false if it lies outside the
+// method. The reader may have failed either way.
 HOT_INLINE bool next_range(bit_reader *bits, uint32_t units, code_range *range)
 {
     range->joined_start = joined_end(range);
-    range->start = range->end + bits_unsigned(bits, RANGE_BASE);
-    range->end = range->start + bits_unsigned(bits, RANGE_BASE) + 1;
+    uint64_t window = bits_peek(bits);
+    range->start = range->end + window_unsigned(bits, &window, RANGE_BASE);
+    range->end = range->start + window_unsigned(bits, &window, RANGE_BASE) + 1;
     if (UNLIKELY(range->end > units)) {
         bits_fail(bits, GCINFO_BAD_RANGE);
+        return false;
     }
-    return !bits_failed(bits);
+    return true;
 }
 
 typedef struct range_search {
@@ -86,6 +89,9 @@ typedef struct range_search {
 HOT_INLINE range_search search_ranges(bit_reader *bits, const gcinfo_header *header,
                                       gcinfo_target target, uint32_t offset)
 {
+    if (header->range_count == 0 || !bits_expect(bits, header->range_count, 2 * (RANGE_BASE + 1))) {
+        return (range_search){NO_PLACE, 0};
+    }
     uint32_t units = code_units(header, target);
     uint32_t found = NO_PLACE;
     code_range range = {0, 0, 0};
