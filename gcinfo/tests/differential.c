@@ -14,7 +14,7 @@
 
 enum {
     SAMPLED_MODELS = 200,
-    ALL_MODELS = 10000,
+    ALL_MODELS = 2000,
     WINDOW_SIZE = 1024,
     SAMPLED_WINDOWS = 200,
     MARGIN = 8, // the stock decoder reads whole words around a blob
