@@ -11,7 +11,10 @@ gcinfo_sources = files(
   'src/index.c',
   'src/list.c',
   'src/live.c',
+  'src/macho.c',
   'src/module.c',
+  'src/pe.c',
+  'src/pe_code.c',
   'src/status.c',
   'src/target.c',
 )

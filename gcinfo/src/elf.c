@@ -15,6 +15,8 @@ HOT_INLINE gcinfo_error read_elf_function(const gcinfo_image *image, uint64_t fd
     gcinfo_fde fde;
     gcinfo_error error = gcinfo_read_fde(&image->unwind, fde_address, &cie, &fde);
     function->unwind_record = fde_address;
+    function->unwind_word = 0;
+    function->unwind_kind = GCINFO_UNWIND_FDE;
     function->start = error.status ? 0 : fde.code_start;
     function->size = error.status ? 0 : fde.code_size;
     function->is_managed = !error.status && bytes_contain(&image->code, fde.code_start);
@@ -28,6 +30,12 @@ HOT_INLINE gcinfo_error read_elf_function(const gcinfo_image *image, uint64_t fd
         return error_at(GCINFO_BAD_METHOD_RECORD, fde_address);
     }
     return read_unix_record(image, fde.lsda, function);
+}
+
+gcinfo_error gcinfo_read_dwarf_function(const gcinfo_image *image, uint64_t fde_address,
+                                        gcinfo_function *function)
+{
+    return read_elf_function(image, fde_address, function);
 }
 
 static gcinfo_error read_elf_row(const gcinfo_image *image, const uint8_t *data,
@@ -52,10 +60,11 @@ static gcinfo_error read_next_elf_function(const gcinfo_image *image, uint64_t *
         *function = (gcinfo_function){0};
         return error;
     }
-    return read_elf_function(image, fde_address, function);
+    return gcinfo_read_dwarf_function(image, fde_address, function);
 }
 
-static const struct gcinfo_format elf_format = {read_elf_row, read_next_elf_function};
+static const struct gcinfo_format elf_format = {.read_row = read_elf_row,
+                                                .read_next = read_next_elf_function};
 
 // A header without a table, or with one in an encoding that cannot be searched, gives no rows.
 static gcinfo_error read_eh_frame_hdr(const gcinfo_bytes *header, gcinfo_rows *rows)
@@ -85,7 +94,7 @@ static bool fde_matches_gcinfo(const gcinfo_image *image, uint64_t fde_address)
 {
     gcinfo_function function;
     gcinfo_header header;
-    if (read_elf_function(image, fde_address, &function).status || !function.is_managed ||
+    if (gcinfo_read_dwarf_function(image, fde_address, &function).status || !function.is_managed ||
         gcinfo_read_header(&function.blob, &header).status) {
         return false;
     }
@@ -95,7 +104,7 @@ static bool fde_matches_gcinfo(const gcinfo_image *image, uint64_t fde_address)
 
 // ILC's FDEs are known by their CIE, which has an LSDA and no personality, so this finds them even
 // when their pointers are wrong. It also keeps that CIE, which saves parsing it at each look-up.
-static gcinfo_error check_link(gcinfo_image *image)
+gcinfo_error gcinfo_check_dwarf_link(gcinfo_image *image)
 {
     uint32_t sampled = 0;
     uint32_t matched = 0;
@@ -131,7 +140,7 @@ gcinfo_error gcinfo_open_elf(gcinfo_image *image, gcinfo_target target,
     if (tables->eh_frame.size == 0) {
         return error_at(GCINFO_NO_FUNCTION, tables->code.address);
     }
-    gcinfo_error error = check_link(image);
+    gcinfo_error error = gcinfo_check_dwarf_link(image);
     if (error.status || tables->eh_frame_hdr.size == 0) {
         return error;
     }

@@ -20,7 +20,17 @@ struct gcinfo_format {
     // starts at zero.
     gcinfo_error (*read_next)(const gcinfo_image *image, uint64_t *cursor,
                               gcinfo_function *function);
+    // Only for a format with a search table of another shape: reads the last function that starts
+    // at or before the address.
+    gcinfo_error (*search)(const gcinfo_image *image, uint64_t address, gcinfo_function *function);
 };
+
+// Mach-O has FDEs too, and reads them as ELF does.
+#pragma GCC visibility push(hidden)
+gcinfo_error gcinfo_read_dwarf_function(const gcinfo_image *image, uint64_t fde_address,
+                                        gcinfo_function *function);
+gcinfo_error gcinfo_check_dwarf_link(gcinfo_image *image);
+#pragma GCC visibility pop
 
 static inline const uint8_t *row_at(const gcinfo_rows *rows, uint32_t position)
 {

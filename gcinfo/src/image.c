@@ -65,7 +65,14 @@ gcinfo_error gcinfo_find_function(const gcinfo_image *image, uint64_t address,
     if (LIKELY(image->rows.count > 0)) {
         return find_in_rows(image, address, function);
     }
-    return find_by_reading_all(image, address, function);
+    if (!image->format->search) {
+        return find_by_reading_all(image, address, function);
+    }
+    gcinfo_error error = image->format->search(image, address, function);
+    if (error.status || function_covers(function, address)) {
+        return error;
+    }
+    return error_at(GCINFO_NO_FUNCTION, address);
 }
 
 gcinfo_error gcinfo_find_method(const gcinfo_image *image, uint64_t address,

@@ -1,4 +1,4 @@
-// Usage: differential FILE...
+// Usage: differential [[--bodies LIST] FILE]...
 // Compares gcinfo with the stock runtime that is linked in: on constructed blobs, and at every
 // address of the files' managed code. Unless RIGEL_FULL is set, large files are sampled.
 #include "compare.h"
@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SAMPLED_MODELS = 200,
@@ -90,7 +91,7 @@ static void check_all_blobs(const gcinfo_image *image)
     }
 }
 
-static void compare_file(const char *path)
+static void compare_file(const char *path, const char *bodies)
 {
     fixture file;
     if (fixture_open(&file, path).status || fixture_build_index(&file).status ||
@@ -98,7 +99,16 @@ static void compare_file(const char *path)
         errx(EXIT_FAILURE, "%s: does not open as .NET %d", path, STOCK_RELEASE);
     }
     check_all_blobs(&file.image);
-    stock_open_elf(&stock, &file.elf);
+    if (bodies) {
+        // Nothing marks a PE's managed code, so where ours ends needs comparing too.
+        gcinfo_bytes listed = stock_open_foreign(&stock, &file.foreign, bodies);
+        if (file.foreign.is_pe &&
+            (listed.address != file.image.code.address || listed.size != file.image.code.size)) {
+            errx(EXIT_FAILURE, "%s: the managed code that was found is not the linker's", path);
+        }
+    } else {
+        stock_open_elf(&stock, &file.elf);
+    }
     our_open_image(&ours, &file.image);
     comparison pair = {.reference = &stock.base, .tested = &ours.base};
     if (!compare_code(&pair, file.image.code)) {
@@ -111,7 +121,12 @@ static void compare_file(const char *path)
 int main(int argc, char **argv)
 {
     for (int index = 1; index < argc; index++) {
-        compare_file(argv[index]);
+        const char *bodies = NULL;
+        if (strcmp(argv[index], "--bodies") == 0 && index + 2 < argc) {
+            bodies = argv[index + 1];
+            index += 2;
+        }
+        compare_file(argv[index], bodies);
     }
     compare_constructed_blobs();
     return EXIT_SUCCESS;

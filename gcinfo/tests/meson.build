@@ -13,7 +13,7 @@ sanitized_gcinfo = static_library('gcinfo-sanitized',
   dependencies: sanitizers_dep,
 )
 
-foreach name : ['captured', 'constructed', 'eh_frame', 'image', 'mutation']
+foreach name : ['captured', 'constructed', 'eh_frame', 'image', 'macho', 'mutation', 'pe']
   test(name, executable('test_' + name, 'test_' + name + '.c',
       include_directories: gcinfo_test_include,
       link_with: sanitized_gcinfo,

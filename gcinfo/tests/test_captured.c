@@ -35,7 +35,8 @@ static void assert_transcript(int number)
 START_TEST(answers_as_stock_with_the_images_own_tables)
 {
     open_captured(_i);
-    ck_assert_uint_eq(gcinfo_function_count(&file.image) > 0, _i < SHARED_LIBRARIES);
+    ck_assert_uint_eq(gcinfo_function_count(&file.image) > 0,
+                      _i < SHARED_LIBRARIES || file.foreign.is_pe);
     assert_transcript(_i);
 }
 END_TEST
@@ -124,15 +125,30 @@ START_TEST(a_faulted_frame_without_ranges_has_no_roots)
 }
 END_TEST
 
+// Apple's frames keep their locals below the frame pointer.
+START_TEST(apple_frames_have_negative_offsets)
+{
+    static live_answer table;
+    open_captured(FIRST_MACHO + NET10_ARM64);
+    gcinfo_blob blob = method_named(&file, "app_Roots__Untracked").blob;
+    assert_ok(gcinfo_list_slots(&blob, add_slot, &table));
+    gcinfo_slot last = table.slots[table.count - 1];
+    ck_assert(last.kind == GCINFO_SLOT_FRAME && last.reg == GCINFO_ARM64_FP && last.offset < 0);
+    fixture_close(&file);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("captured");
     TCase *tests = test_case(suite, "captured");
-    tcase_add_loop_test(tests, answers_as_stock_with_the_images_own_tables, 0, CAPTURED_IMAGES);
-    tcase_add_loop_test(tests, answers_as_stock_with_an_index, 0, CAPTURED_IMAGES);
+    tcase_add_loop_test(tests, answers_as_stock_with_the_images_own_tables, 0, ALL_IMAGES);
+    tcase_add_loop_test(tests, answers_as_stock_with_an_index, 0, ALL_IMAGES);
     tcase_add_loop_test(tests, blobs_end_where_the_compiler_says, 0, SHARED_LIBRARIES);
+    tcase_add_loop_test(tests, blobs_end_where_the_compiler_says, FIRST_PE, ALL_IMAGES);
     tcase_add_loop_test(tests, changes_replay_to_the_live_sets, 0, SHARED_LIBRARIES);
     tcase_add_loop_test(tests, methods_have_hundreds_of_slots, 0, SHARED_LIBRARIES);
     tcase_add_loop_test(tests, a_faulted_frame_without_ranges_has_no_roots, 0, SHARED_LIBRARIES);
+    tcase_add_test(tests, apple_frames_have_negative_offsets);
     return suite;
 }

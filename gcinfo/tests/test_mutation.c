@@ -195,10 +195,22 @@ static void look_up_addresses(const gcinfo_image *image)
     }
 }
 
-static void exercise_image(gcinfo_target target, const gcinfo_elf_tables *tables)
+// Opens the image again from its tables, which a test may have changed.
+static gcinfo_error reopen(fixture *file, gcinfo_image *image)
+{
+    gcinfo_target target = file->image.target;
+    if (file->foreign.is_pe) {
+        gcinfo_error error = gcinfo_open_pe(image, target, &file->pe);
+        return error.status ? error : gcinfo_find_pe_code(image);
+    }
+    return file->macho.code.size ? gcinfo_open_macho(image, target, &file->macho)
+                                 : gcinfo_open_elf(image, target, &file->tables);
+}
+
+static void exercise_image(fixture *file)
 {
     gcinfo_image image;
-    if (gcinfo_open_elf(&image, target, tables).status != GCINFO_OK) {
+    if (reopen(file, &image).status != GCINFO_OK) {
         return;
     }
     look_up_addresses(&image);
@@ -219,15 +231,27 @@ START_TEST(damaged_images_are_read_safely)
     fixture file;
     assert_ok(fixture_open(&file, captured_path(_i, NULL)));
     generator = seeded_start(_i);
+    if (file.foreign.is_pe) {
+        uint64_t first = method_named(&file, "app_Roots__Leaf").unwind_record;
+        gcinfo_bytes data = fixture_foreign_section(&file.foreign, ".rdata");
+        file.pe.xdata =
+            (gcinfo_bytes){fixture_pointer(&file, first), data.address + data.size - first, first};
+    }
     for (int round = 0; round < rounds() * IMAGES_PER_ROUND; round++) {
-        gcinfo_elf_tables tables = file.tables;
-        gcinfo_bytes *parts[] = {&tables.records, &tables.eh_frame, &tables.eh_frame_hdr};
-        uint64_t damaged = below(COUNT_OF(parts));
+        fixture mutant = file;
+        gcinfo_bytes *parts[] = {
+            &mutant.tables.records, &mutant.tables.eh_frame,  &mutant.tables.eh_frame_hdr,
+            &mutant.pe.pdata,       &mutant.pe.xdata,         &mutant.macho.records,
+            &mutant.macho.eh_frame, &mutant.macho.unwind_info};
+        uint64_t damaged;
+        do {
+            damaged = below(COUNT_OF(parts));
+        } while (parts[damaged]->size == 0);
         for (size_t part = 0; part < COUNT_OF(parts); part++) {
             gcinfo_bytes sound = *parts[part];
             *parts[part] = part == damaged ? mutate(sound) : copy_exactly(sound, sound.size);
         }
-        exercise_image(file.image.target, &tables);
+        exercise_image(&mutant);
         for (size_t part = 0; part < COUNT_OF(parts); part++) {
             free_copy(*parts[part]);
         }
@@ -242,6 +266,6 @@ Suite *test_suite(void)
     TCase *tests = test_case(suite, "mutation");
     tcase_add_loop_test(tests, damaged_blobs_are_read_safely, 0, TARGET_COUNT);
     tcase_add_loop_test(tests, a_cut_blob_never_loses_a_root_silently, 0, TARGET_COUNT);
-    tcase_add_loop_test(tests, damaged_images_are_read_safely, 0, CAPTURED_IMAGES);
+    tcase_add_loop_test(tests, damaged_images_are_read_safely, 0, ALL_IMAGES);
     return suite;
 }

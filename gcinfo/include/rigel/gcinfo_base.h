@@ -33,7 +33,8 @@ extern "C" {
                         ".eh_frame that is placed inside another section)")                  \
     X(GCINFO_IMAGE_TOO_LARGE, "code and unwind tables lie more than 2 GiB apart")            \
     X(GCINFO_SMALL_BUFFER, "the buffer is too small or misaligned")                          \
-    X(GCINFO_NO_INDEX, "the image has neither a search table nor an index")
+    X(GCINFO_NO_INDEX, "the image has neither a search table nor an index")                  \
+    X(GCINFO_NO_MANAGED_CODE, "the unwind table lists no managed method")
 
 #define GCINFO_STATUS_NAME(name, message) name,
 typedef enum gcinfo_status {

@@ -42,16 +42,26 @@ enum {
     GCINFO_METHOD_HAS_ASSOCIATED_DATA = 0x10,
 };
 
+// What describes a function's frame, and so what `unwind_record` is the address of.
+typedef enum gcinfo_unwind_kind {
+    GCINFO_UNWIND_FDE,     // a DWARF FDE in `image->unwind`
+    GCINFO_UNWIND_WINDOWS, // x64 UNWIND_INFO or an arm64 .xdata record in `image->unwind`
+    GCINFO_UNWIND_PACKED,  // a row of arm64 .pdata, whose packed unwind data is `unwind_word`
+    GCINFO_UNWIND_COMPACT, // a Mach-O table entry, whose compact encoding is `unwind_word`
+} gcinfo_unwind_kind;
+
 // A stretch of code with one unwind record: a method's main body, a funclet or a native function.
 typedef struct gcinfo_function {
     uint64_t start;
     uint64_t size;
-    uint64_t unwind_record; // the address of its FDE
-    uint8_t is_managed;     // the fields below are set only if this is
-    uint8_t body;           // a gcinfo_body_kind
-    uint8_t flags;          // GCINFO_METHOD_*, from this body's own record
-    uint64_t method_start;  // of the main body; code offsets count from here
-    uint64_t record;        // this body's record. Methods share records, so it identifies none
+    uint64_t unwind_record;
+    uint32_t unwind_word;
+    uint8_t unwind_kind;   // a gcinfo_unwind_kind
+    uint8_t is_managed;    // the fields below are set only if this is
+    uint8_t body;          // a gcinfo_body_kind
+    uint8_t flags;         // GCINFO_METHOD_*, from this body's own record
+    uint64_t method_start; // of the main body; code offsets count from here
+    uint64_t record;       // this body's record. Methods share records, so it identifies none
     uint64_t main_record;
     uint64_t eh_info; // the address of the method's exception clauses, or zero
     gcinfo_blob blob;
@@ -72,6 +82,7 @@ typedef struct gcinfo_image {
     gcinfo_bytes code;    // all managed code
     gcinfo_bytes records; // method records and their blobs
     gcinfo_bytes unwind;  // unwind records
+    uint64_t base;        // PE and Mach-O: the address that offsets in their tables count from
     // The first unwind record that gcinfo_build_index had to leave out, if any.
     gcinfo_error damage;
 
@@ -81,7 +92,9 @@ typedef struct gcinfo_image {
     const uint32_t *buckets;
     uint32_t bucket_shift;
     uint8_t rows_are_in_index;
+    uint8_t table_is_linked;
     gcinfo_cie managed_cie;
+    gcinfo_bytes table;
 } gcinfo_image;
 
 // Where an ELF image keeps its tables. Section names are not needed: linker symbols will do.
@@ -97,6 +110,39 @@ typedef struct gcinfo_elf_tables {
 // .eh_frame_hdr, about constant time after gcinfo_build_index, and linear time with neither.
 gcinfo_error gcinfo_open_elf(gcinfo_image *image, gcinfo_target target,
                              const gcinfo_elf_tables *tables);
+
+// Where a PE image, or a COFF object that has been relocated, keeps its tables.
+typedef struct gcinfo_pe_tables {
+    uint64_t base;      // the address of the image's first byte
+    gcinfo_bytes code;  // from __managedcode_a to __managedcode_z; see gcinfo_find_pe_code
+    gcinfo_bytes pdata; // the exception directory, sorted by address
+    gcinfo_bytes xdata; // any range that contains the unwind records, such as the whole image
+} gcinfo_pe_tables;
+
+// Sets up an image. Look-ups take logarithmic time, and about constant time with an index.
+gcinfo_error gcinfo_open_pe(gcinfo_image *image, gcinfo_target target,
+                            const gcinfo_pe_tables *tables);
+
+// From .NET 9 the stock link merges managed code into .text, and no table says where it lies. Open
+// such an image with any range that contains it. This then narrows `image->code` to the stretch
+// from the first method to the last, and drops any index. A damaged method at either end cannot
+// be told from native code.
+gcinfo_error gcinfo_find_pe_code(gcinfo_image *image);
+
+// Where a Mach-O image, or an object that has been relocated, keeps its tables.
+typedef struct gcinfo_macho_tables {
+    uint64_t base;               // the address of an image's header
+    gcinfo_bytes code;           // __managedcode
+    gcinfo_bytes records;        // .dotnet_eh_table, or any range that contains it
+    gcinfo_bytes eh_frame;       // __eh_frame; may be empty
+    gcinfo_bytes unwind_info;    // __unwind_info, in an image
+    gcinfo_bytes compact_unwind; // __compact_unwind, in an object
+} gcinfo_macho_tables;
+
+// Sets up an image. Look-ups take logarithmic time in an image and linear time in an object.
+// Listing the functions takes an index in either.
+gcinfo_error gcinfo_open_macho(gcinfo_image *image, gcinfo_target target,
+                               const gcinfo_macho_tables *tables);
 
 // The bytes that gcinfo_build_index needs: about 4 a function where the image has a search table
 // of its own, and 12 otherwise.

@@ -20,7 +20,10 @@
 
 enum {
     SHARED_LIBRARIES = 8,
-    CAPTURED_IMAGES = 10,
+    CAPTURED_IMAGES = 10, // in ELF. Eight in each of the other formats follow
+    FIRST_PE = 10,
+    FIRST_MACHO = 18,
+    ALL_IMAGES = 26,
     NET10_X64 = 4,
     NET10_ARM64 = 5,
     KERNEL_X64 = 8,
@@ -30,17 +33,27 @@ enum {
 static inline const char *captured_path(int number, const char *suffix)
 {
     static char path[FILENAME_MAX];
-    bool is_kernel = number >= SHARED_LIBRARIES;
-    snprintf(path, sizeof path, FIXTURE_PATH("net%d-%s-%s%s"), is_kernel ? 10 : 8 + number / 2,
-             is_kernel ? "kernel" : "linux", number % 2 ? "arm64" : "x64",
-             suffix ? suffix : (is_kernel ? ".elf" : ".so"));
+    static const struct {
+        int first, first_release;
+        const char *system, *suffix;
+    } groups[] = {{FIRST_MACHO, 8, "osx", ".dylib"},
+                  {FIRST_PE, 8, "windows", ".dll"},
+                  {KERNEL_X64, 10, "kernel", ".elf"},
+                  {0, 8, "linux", ".so"}};
+    size_t group = 0;
+    while (number < groups[group].first) {
+        group++;
+    }
+    snprintf(path, sizeof path, FIXTURE_PATH("net%d-%s-%s%s"),
+             groups[group].first_release + (number - groups[group].first) / 2, groups[group].system,
+             number % 2 ? "arm64" : "x64", suffix ? suffix : groups[group].suffix);
     return path;
 }
 
 static inline gcinfo_function method_named(const fixture *file, const char *symbol)
 {
     gcinfo_function method;
-    assert_ok(gcinfo_find_method(&file->image, fixture_elf_symbol(&file->elf, symbol), &method));
+    assert_ok(gcinfo_find_method(&file->image, fixture_symbol(file, symbol), &method));
     return method;
 }
 

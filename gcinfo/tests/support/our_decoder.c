@@ -24,7 +24,9 @@ static bool find(decoder *self, uint64_t address, body_place *body)
     *body = (body_place){
         .start = function.start,
         .method_start = function.method_start,
-        .unwind_record = function.unwind_record,
+        // LLVM's tools, which speak for the stock side, give a compact entry's encoding only.
+        .unwind_record = function.unwind_kind == GCINFO_UNWIND_COMPACT ? function.unwind_word
+                                                                       : function.unwind_record,
         .record = function.record,
         .main_record = function.main_record,
         .blob = function.blob.bytes.address,
