@@ -28,9 +28,10 @@ if check_dep.found()
   subdir('testing')
   subdir('fixtures')
   subdir('gcinfo/tests')
+  subdir('stackwalk/tests')
+  subdir('stackwalk/tests/stock')
   subdir('gc/tests')
   subdir('bench/collect')
-  subdir('stackwalk/tests/stock')
   subdir('bench/decode')
 endif
 

@@ -11,6 +11,8 @@ static const arm64_pattern ARM64_RETURN = {0xfffffc1f, 0xd65f0000};
 static const arm64_pattern ARM64_RETURN_AUTHENTICATED = {0xfffffbff, 0xd65f0bff};
 static const arm64_pattern ARM64_JUMP = {0xfc000000, 0x14000000};
 static const arm64_pattern ARM64_JUMP_TO_REGISTER = {0xfffffc1f, 0xd61f0000};
+static const arm64_pattern ARM64_CALL = {0xfc000000, 0x94000000};
+static const arm64_pattern ARM64_CALL_REGISTER = {0xfffffc1f, 0xd63f0000};
 static const arm64_pattern ARM64_JUMP_IF = {0xff000000, 0x54000000};
 static const arm64_pattern ARM64_TEST_AND_JUMP = {0x7c000000, 0x34000000}; // cbz and tbz
 static const arm64_pattern ARM64_SYSTEM = {0xffc00000, 0xd5000000};        // hints and barriers too
@@ -29,6 +31,8 @@ static const arm64_pattern ARM64_MOVE_BITMASK = {0xffc003e0, 0xb24003e0};
 static const arm64_pattern ARM64_MOVE_ZEROING = {0x7f800000, 0x52800000};
 static const arm64_pattern ARM64_MOVE_KEEPING = {0x7f800000, 0x72800000};
 static const arm64_pattern ARM64_VECTOR_ARITHMETIC = {0x0e000000, 0x0e000000};
+static const arm64_pattern ARM64_LOAD_VIRTUAL_SLOT = {0xffc003ff, 0xf9400210};
+static const arm64_pattern ARM64_SET_FRAME = {0xffc003ff, 0x910003fd};    // add x29, sp, #…
 static const arm64_pattern ARM64_RELOAD_FRAME = {0xfe407fff, 0xa8407bfd}; // ldp x29, x30, [sp…]
 
 enum {
@@ -177,7 +181,10 @@ static path_step follow_arithmetic(exit_path *path, uint32_t word, uint64_t addr
     }
     if (matches(word, ARM64_ADD_REGISTER_TO_SP)) {
         int64_t distance = constant_before(path->scope, address, field_of(word, 16, 5));
-        return distance < 0 ? PATH_UNREADABLE : path_move_sp(path, sign * distance);
+        if (distance < 0) { // no epilog subtracts, so that is a stackalloc
+            return sign < 0 ? PATH_ENDS : PATH_UNREADABLE;
+        }
+        return path_move_sp(path, sign * distance);
     }
     bool writes_sp =
         matches(word, ARM64_ADD_IMMEDIATE) || matches(word, ARM64_ADD_EXTENDED) ||
@@ -210,6 +217,20 @@ static bool follows_epilog(const code_scope *scope, uint64_t address)
     return false;
 }
 
+// ILC's stub for a virtual call ends with `ldr x16, [x16, #slot]` and `br x16`.
+static bool is_tail_branch(const code_scope *scope, uint32_t word, uint64_t address)
+{
+    enum {
+        STUB_REGISTER = 16
+    };
+    if (scope->managed_body) {
+        return follows_epilog(scope, address);
+    }
+    return scope->is_dispatch_stub ||
+           (base_of(word) == STUB_REGISTER &&
+            matches(word_at(scope, address - ARM64_INSTRUCTION), ARM64_LOAD_VIRTUAL_SLOT));
+}
+
 static path_step follow_arm64_control(exit_path *path, uint32_t word, uint64_t address)
 {
     if (matches(word, ARM64_RETURN)) {
@@ -220,8 +241,11 @@ static path_step follow_arm64_control(exit_path *path, uint32_t word, uint64_t a
         return path_jump(path, address + (uint64_t)distance);
     }
     if (matches(word, ARM64_JUMP_TO_REGISTER)) {
-        return path->scope->managed_body && follows_epilog(path->scope, address) ? PATH_EXITS
-                                                                                 : PATH_ENDS;
+        return is_tail_branch(path->scope, word, address) ? PATH_EXITS : PATH_ENDS;
+    }
+    if (matches(word, ARM64_CALL) || matches(word, ARM64_CALL_REGISTER)) {
+        path->clobbered |= register_bit(GCINFO_ARM64_LR);
+        return path->scope->is_dispatch_stub ? PATH_CONTINUES : PATH_ENDS;
     }
     if (matches(word, ARM64_RETURN_AUTHENTICATED) || matches(word, ARM64_AUTHENTICATE_RETURN)) {
         path->rule->flags |= STACKWALK_RULE_SIGNED_RETURN;
@@ -247,15 +271,19 @@ exit_search stackwalk_arm64_exit_rule(const code_scope *scope, uint64_t pc, stac
 }
 
 // Branches are passed over: in a prolog they belong to a stack probe's loop, which leaves SP alone.
+// A prolog that realigns SP has set the frame pointer and saved its registers before it does.
 bool stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64_t pc,
                                  stackwalk_rule *rule)
 {
     exit_path path = start_path(scope, start, rule);
-    for (; path.pc < pc; path.pc += ARM64_INSTRUCTION) {
+    int32_t fp = 0;
+    for (; path.pc < pc && rule->cfa_register == GCINFO_ARM64_SP; path.pc += ARM64_INSTRUCTION) {
         uint32_t word = word_at(scope, path.pc);
         rule->flags |= matches(word, ARM64_SIGN_RETURN) ? STACKWALK_RULE_SIGNED_RETURN : 0;
+        fp = matches(word, ARM64_SET_FRAME) ? path.sp + (int32_t)field_of(word, 10, 12) : fp;
         if (!matches(word, ARM64_CONTROL) && follow_data(&path, word, path.pc) != PATH_CONTINUES) {
-            return false;
+            rule->cfa_register = GCINFO_ARM64_FP;
+            path.sp = fp;
         }
         if (path.sp > 0 || path.sp < -LARGEST_STACK_STEP) {
             return false;
@@ -266,5 +294,5 @@ bool stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64
     path.sp = 0;
     rule->saved = path.stored;
     path_set_cfa(&path, depth);
-    return true;
+    return rule->cfa_register == GCINFO_ARM64_SP || depth > 0;
 }

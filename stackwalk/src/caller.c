@@ -53,7 +53,10 @@ gcinfo_error stackwalk_find_exit(const stackwalk_walk *walk, const stackwalk_rul
     if (status || exit->cfa == stack_top(walk) || (rule->lost & register_bit(number))) {
         return walk_error(walk, status);
     }
-    bool is_saved = rule->saved & register_bit(number);
+    // gcc keeps these rules to the end of an epilog, after the base itself has been popped.
+    bool has_left_base = exit->base < walk->sp || exit->base >= exit->cfa;
+    exit->saved = rule->saved & ~(has_left_base ? rule->from_base : 0);
+    bool is_saved = exit->saved & register_bit(number);
     exit->return_place = is_saved ? saved_place(walk, rule, exit->cfa, exit->base, number)
                                   : location_of(walk, number);
     if (!exit->return_place) {
@@ -75,7 +78,7 @@ void stackwalk_move_to_caller(stackwalk_walk *walk, const stackwalk_rule *rule,
     uint32_t kept = callee_saved_registers(target);
     walk->stop = STACKWALK_AT_CALL;
     if (UNLIKELY(rule->flags & STACKWALK_RULE_SIGNAL_FRAME)) {
-        kept |= rule->saved & (uint32_t)low_bits(register_count(target));
+        kept |= exit->saved & (uint32_t)low_bits(register_count(target));
         kept &= ~register_bit(stack_register(target));
         walk->stop = STACKWALK_INTERRUPTED;
         walk->stop_sp = exit->cfa;
@@ -84,7 +87,7 @@ void stackwalk_move_to_caller(stackwalk_walk *walk, const stackwalk_rule *rule,
         walk->stop_memory[1] = (stackwalk_memory){NULL, 0};
     }
     walk->known &= kept & ~rule->lost;
-    for (uint32_t saved = rule->saved & kept; saved; saved &= saved - 1) {
+    for (uint32_t saved = exit->saved & kept; saved; saved &= saved - 1) {
         uint32_t number = lowest_bit(saved);
         set_location(walk, number, saved_place(walk, rule, exit->cfa, exit->base, number));
     }

@@ -17,6 +17,24 @@ static void cover_native_frame(stackwalk_walk *walk, stackwalk_sink *sink, uint6
     raise_cover(walk, is_unsafe ? COVER_CALLER : COVER_FRAME_TOO);
 }
 
+// A stub that has run a handler still has the frame pointer of the handler's parent, and the
+// handler may have left new references in that frame.
+static void cover_repointed_frame(stackwalk_walk *walk, const stackwalk_rule *rule,
+                                  const frame_exit *exit)
+{
+    uint32_t fp = usual_frame_register(target_of(walk));
+    uint64_t value;
+    if (!(rule->saved & ~rule->from_base & register_bit(fp)) || !read_register(walk, fp, &value) ||
+        value < exit->cfa || !stack_word(walk, value)) {
+        return;
+    }
+    const uint8_t *saved = stack_word(walk, exit->cfa + (uint64_t)rule->offsets[fp]);
+    if (!saved || load_u64(saved) != value) {
+        walk->parent_frame = value > walk->parent_frame ? value : walk->parent_frame;
+        raise_cover(walk, COVER_TO_PARENT);
+    }
+}
+
 static gcinfo_error cross_by_rule(stackwalk_walk *walk, stackwalk_sink *sink,
                                   const stackwalk_rule *rule)
 {
@@ -29,10 +47,13 @@ static gcinfo_error cross_by_rule(stackwalk_walk *walk, stackwalk_sink *sink,
         cover_native_frame(walk, sink, exit.cfa);
         walk->link = LINK_CALL;
     }
+    if (is_at_instruction(walk)) {
+        cover_repointed_frame(walk, rule, &exit);
+    }
     stackwalk_move_to_caller(walk, rule, &exit);
     if (walk->stop == STACKWALK_INTERRUPTED) {
         walk->link = LINK_CALL;
-        walk->cover = COVER_NONE;
+        walk->cover = walk->cover == COVER_TO_PARENT ? COVER_TO_PARENT : COVER_NONE;
     }
     return no_error();
 }
@@ -99,8 +120,8 @@ static bool describes_frame(const stackwalk_walk *walk, const stackwalk_stub *st
     return stub->kind == STACKWALK_STUB_LEAF || stub->kind == STACKWALK_STUB_TOP;
 }
 
-__attribute__((noinline)) static gcinfo_error find_native_rule(const stackwalk_walk *walk,
-                                                               stackwalk_rule *rule)
+__attribute__((noinline)) static gcinfo_error
+find_native_rule(const stackwalk_walk *walk, bool is_dispatch_stub, stackwalk_rule *rule)
 {
     const stackwalk_config *config = &walk->walker->config;
     gcinfo_error failure = walk_error(walk, STACKWALK_UNKNOWN_CODE);
@@ -114,7 +135,8 @@ __attribute__((noinline)) static gcinfo_error find_native_rule(const stackwalk_w
         if (!error.status) {
             return stackwalk_find_rule(image, &function, walk->pc, is_at_instruction(walk), rule);
         }
-        if (is_at_instruction(walk) && stackwalk_bare_code_rule(image, walk->pc, rule)) {
+        if (is_at_instruction(walk) &&
+            stackwalk_bare_code_rule(image, walk->pc, is_dispatch_stub, rule)) {
             return no_error();
         }
         failure = error.status == GCINFO_NO_FUNCTION ? failure : error;
@@ -128,12 +150,12 @@ gcinfo_error stackwalk_step_native(stackwalk_walk *walk, stackwalk_sink *sink,
     if (stub && describes_frame(walk, stub)) {
         return stackwalk_cross_stub(walk, sink, stub);
     }
-    // An interrupt stub's exit is no return, so its instructions must not be followed either.
-    if (stub && stub->kind == STACKWALK_STUB_INTERRUPT) {
+    // Neither leaves by a return, so their instructions must not be followed either.
+    if (stub && (stub->kind == STACKWALK_STUB_INTERRUPT || stub->kind == STACKWALK_STUB_OPAQUE)) {
         return walk_error(walk, STACKWALK_IN_HELPER);
     }
     stackwalk_rule rule;
-    gcinfo_error error = find_native_rule(walk, &rule);
+    gcinfo_error error = find_native_rule(walk, stub && stub->spilled_arguments, &rule);
     if (!error.status) {
         return cross_by_rule(walk, sink, &rule);
     }

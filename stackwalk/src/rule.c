@@ -19,15 +19,17 @@ static code_scope scope_of(const stackwalk_image *image, const gcinfo_function *
 static exit_search find_exit_rule(const code_scope *scope, uint64_t pc, stackwalk_rule *rule)
 {
     if (!scope->bytes.data || !bytes_contain(&scope->bytes, pc)) {
-        return scope->managed_body ? EXIT_UNREADABLE : EXIT_NOT_NEAR;
+        return EXIT_UNREADABLE;
     }
     return is_arm64(scope->target) ? stackwalk_arm64_exit_rule(scope, pc, rule)
                                    : stackwalk_x64_exit_rule(scope, pc, rule);
 }
 
-bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, stackwalk_rule *rule)
+bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, bool is_dispatch_stub,
+                              stackwalk_rule *rule)
 {
     code_scope scope = scope_of(image, NULL);
+    scope.is_dispatch_stub = is_dispatch_stub;
     return find_exit_rule(&scope, pc, rule) == EXIT_FOUND;
 }
 
@@ -41,7 +43,7 @@ __attribute__((noinline)) static gcinfo_error find_interrupted_rule(const stackw
     if (search == EXIT_FOUND) {
         return no_error();
     }
-    if (search == EXIT_UNREADABLE) {
+    if (search == EXIT_UNREADABLE && function->is_managed) {
         return error_at(STACKWALK_UNSUPPORTED_UNWIND, pc);
     }
     bool in_first_row;

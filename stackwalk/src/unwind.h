@@ -67,6 +67,7 @@ typedef struct code_scope {
     gcinfo_bytes bytes;
     const gcinfo_bytes *managed_code;
     const gcinfo_function *managed_body; // null in native code
+    bool is_dispatch_stub;               // its calls return, and its indirect jumps leave it
 } code_scope;
 
 typedef enum exit_search {
@@ -85,7 +86,8 @@ bool stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64
                                  stackwalk_rule *rule);
 
 // The rule at an interrupted instruction of native code that has no unwind record.
-bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, stackwalk_rule *rule);
+bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, bool is_dispatch_stub,
+                              stackwalk_rule *rule);
 
 #pragma GCC visibility pop
 

@@ -163,7 +163,8 @@ gcinfo_error stackwalk_enter_transition_frame(stackwalk_walk *walk, uint64_t add
 
 typedef struct frame_exit {
     uint64_t cfa;
-    uint64_t base; // the value of the rule's base register, if it has one
+    uint64_t base;  // the value of the rule's base register, if it has one
+    uint32_t saved; // of the rule's saved registers, those that are still on the stack
     uint64_t return_address;
     uint8_t *return_place; // null if no frame is older
 } frame_exit;

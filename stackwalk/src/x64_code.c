@@ -97,9 +97,33 @@ static path_step follow_writes(x64_path *path, const x64_instruction *instructio
     return is_from_sp ? path_move_sp(common, distance) : PATH_CONTINUES;
 }
 
+// ILC's stub for a virtual call loads the method table from `this` and jumps through it.
+static bool is_virtual_call(const code_scope *scope, const x64_instruction *jump, uint64_t address)
+{
+    enum {
+        LOAD_SIZE = 3,
+        MOV_RAX_AT_RDI = 0x078b48,
+        MOV_RAX_AT_RCX = 0x018b48
+    };
+    byte_reader code = bytes_from(&scope->bytes, address - LOAD_SIZE);
+    uint64_t load = scope->target.abi == GCINFO_WINDOWS ? MOV_RAX_AT_RCX : MOV_RAX_AT_RDI;
+    return jump->rm == 0 && take_unsigned(&code, LOAD_SIZE) == load;
+}
+
 // ILC's switches jump through a register with no REX.W, and its tail calls in any other way. In
-// native code only a jump through the GOT is surely a tail call.
-static path_step follow_group_5(x64_path *path, const x64_instruction *instruction)
+// native code a switch can take any form but a jump through the GOT.
+static bool is_tail_jump(const code_scope *scope, const x64_instruction *jump, uint64_t address)
+{
+    if (scope->managed_body) {
+        return jump->is_wide || jump->rm_is_memory;
+    }
+    return scope->is_dispatch_stub ||
+           (jump->rm_is_memory &&
+            (jump->rm == X64_BASE_RIP || is_virtual_call(scope, jump, address)));
+}
+
+static path_step follow_group_5(x64_path *path, const x64_instruction *instruction,
+                                uint64_t address)
 {
     enum {
         OPERATION_DECREMENT = 1
@@ -107,10 +131,13 @@ static path_step follow_group_5(x64_path *path, const x64_instruction *instructi
     if (instruction->operation <= OPERATION_DECREMENT) {
         return follow_writes(path, instruction);
     }
-    bool is_tail_call = path->common.scope->managed_body
-                            ? instruction->is_wide || instruction->rm_is_memory
-                            : instruction->rm_is_memory && instruction->rm == X64_BASE_RIP;
-    return instruction->operation == X64_OPERATION_JUMP && is_tail_call ? PATH_EXITS : PATH_ENDS;
+    const code_scope *scope = path->common.scope;
+    if (instruction->operation == X64_OPERATION_CALL && scope->is_dispatch_stub) {
+        return PATH_CONTINUES;
+    }
+    bool leaves =
+        instruction->operation == X64_OPERATION_JUMP && is_tail_jump(scope, instruction, address);
+    return leaves ? PATH_EXITS : PATH_ENDS;
 }
 
 static path_step follow_x64_instruction(x64_path *path)
@@ -121,17 +148,20 @@ static path_step follow_x64_instruction(x64_path *path)
     if (!stackwalk_x64_decode(&code, &instruction)) {
         return PATH_ENDS;
     }
+    uint64_t address = common->pc;
     common->pc = code.rest.address;
     switch (instruction.opcode) {
     case X64_APX:
         return PATH_UNREADABLE;
     case X64_RETURN:
         return PATH_EXITS;
+    case X64_CALL:
+        return common->scope->is_dispatch_stub ? PATH_CONTINUES : PATH_ENDS;
     case X64_JUMP_SHORT:
     case X64_JUMP_NEAR:
         return path_jump(common, common->pc + (uint64_t)instruction.immediate);
     case X64_GROUP_5:
-        return follow_group_5(path, &instruction);
+        return follow_group_5(path, &instruction, address);
     case X64_LEAVE:
         return set_sp_from_fp(path, 0) == PATH_CONTINUES ? pop_register(path, GCINFO_X64_RBP)
                                                          : PATH_ENDS;

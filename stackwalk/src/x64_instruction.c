@@ -59,7 +59,7 @@ static const struct {
     {0xc7, 0xc7, TO_RM | FORM_IMM32},                                // mov
     {0xc9, 0xc9, 0},                                                 // leave
     {0xd0, 0xd3, TO_RM},                                             // shifts
-    {0xe9, 0xe9, FORM_IMM32},                                        // jmp
+    {0xe8, 0xe9, FORM_IMM32},                                        // call, jmp
     {0xeb, 0xeb, FORM_IMM8},                                         // jmp
     {0xf4, 0xf4, 0},                                                 // hlt
     {0xf6, 0xf7, TO_RM},                                             // test, not, neg, mul, div
@@ -67,7 +67,10 @@ static const struct {
     {0xff, 0xff, TO_RM},                                             // inc, dec, call, jmp, push
     {0x110, 0x111, FORM_MODRM},                                      // movups
     {0x11e, 0x11f, FORM_MODRM},                                      // endbr64, nop
+    {0x128, 0x129, FORM_MODRM},                                      // movaps
     {0x140, 0x14f, TO_REG},                                          // cmovcc
+    {0x16f, 0x16f, FORM_MODRM},                                      // movdqa
+    {0x17f, 0x17f, FORM_MODRM},                                      // movdqa
     {0x180, 0x18f, FORM_IMM32},                                      // jcc
     {0x190, 0x19f, TO_RM},                                           // setcc
     {0x1a3, 0x1a3, FORM_MODRM},                                      // bt

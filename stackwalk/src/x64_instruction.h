@@ -9,6 +9,7 @@ enum {
     X64_POP_FIRST = 0x58,
     X64_PUSH_FIRST = 0x50,
     X64_JUMP_SHORT = 0xeb,
+    X64_CALL = 0xe8,
     X64_JUMP_NEAR = 0xe9,
     X64_RETURN = 0xc3,
     X64_LEAVE = 0xc9,
@@ -22,6 +23,7 @@ enum {
 
     // The operations that the ModRM byte selects.
     X64_OPERATION_ADD = 0,
+    X64_OPERATION_CALL = 2,
     X64_OPERATION_JUMP = 4,
     X64_OPERATION_SUBTRACT = 5,
 

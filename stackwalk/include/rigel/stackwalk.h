@@ -112,6 +112,9 @@ typedef enum stackwalk_stub_kind {
     STACKWALK_STUB_INTERRUPT,
     // Starts a thread, so nothing older is on the stack.
     STACKWALK_STUB_TOP,
+    // Switches or cuts back the stack, so nothing can unwind it, whatever its unwind record says. A
+    // thread that stops there is scanned conservatively to the top.
+    STACKWALK_STUB_OPAQUE,
     // Managed code that GCInfo cannot be trusted for, such as a barrier or an allocator that holds
     // objects as raw pointers. It, all that it has called and its caller are scanned
     // conservatively, and it is never hijacked.

@@ -1,0 +1,41 @@
+sanitized_stackwalk = static_library('stackwalk-sanitized', stackwalk_sources,
+  include_directories: stackwalk_source_includes,
+  dependencies: sanitizers_dep,
+)
+sanitized_stackwalk_dep = declare_dependency(
+  link_with: [sanitized_stackwalk, sanitized_gcinfo],
+  include_directories: [stackwalk_include, gcinfo_include],
+  dependencies: [testing_dep, fixtures_dep, sanitizers_dep],
+)
+
+unicorn_dep = dependency('unicorn', version: '>=2', include_type: 'system', required: tests_option,
+  disabler: true)
+machine_library = static_library('machine',
+  'support/emulator.c', 'support/heap.c', 'support/machine.c', 'support/scanning.c',
+  dependencies: [unicorn_dep, sanitized_stackwalk_dep.partial_dependency(
+    compile_args: true, includes: true)],
+)
+# with_programs.py compiles this for the emulator. Here it is only checked.
+static_library('frames', 'program/frames.c')
+
+foreach name : ['stepping', 'walks']
+  program = executable('test_' + name, 'test_' + name + '.c',
+    link_with: machine_library,
+    dependencies: [sanitized_stackwalk_dep, unicorn_dep],
+  )
+  test(name, python,
+    args: [files('with_programs.py'), meson.current_build_dir() / 'programs', program],
+    suite: 'stackwalk',
+    timeout: 600,
+  )
+endforeach
+
+print_rules = executable('print_rules', 'print_rules.c', dependencies: [stackwalk_dep, fixtures_dep])
+test('tables', python, args: [files('compare_tables.py'), print_rules], suite: 'stackwalk',
+  timeout: 300)
+foreach cpu : ['x64', 'arm64']
+  test('instructions-' + cpu, python, args: [files('compare_instructions.py'), print_rules, cpu],
+    suite: 'stackwalk',
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,56 @@
+// Usage: print_rules FILE call|interrupted < ADDRESSES
+// Prints the rule at each address as "BASE OFFSET REGISTER=OFFSET...", or "! " and the error.
+#include <fixture.h>
+#include <inttypes.h>
+#include <rigel/stackwalk_rule.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void print_rule(uint8_t cpu, const stackwalk_rule *rule)
+{
+    printf("%s%s %d", rule->flags & STACKWALK_RULE_CFA_IN_MEMORY ? "*" : "",
+           gcinfo_register_name(cpu, rule->cfa_register), rule->cfa_offset);
+    for (uint32_t number = 0; number < STACKWALK_REGISTERS; number++) {
+        const char *name = gcinfo_register_name(cpu, number);
+        if (rule->saved >> number & 1) {
+            printf(" %s=%s%d", name ? name : "ra", rule->from_base >> number & 1 ? "*" : "",
+                   rule->offsets[number]);
+        }
+    }
+    putchar('\n');
+}
+
+int main(int count, char **words)
+{
+    if (count != 3) {
+        return EXIT_FAILURE;
+    }
+    fixture file;
+    if (fixture_open(&file, words[1]).status == GCINFO_NO_MODULE_HEADER) {
+        gcinfo_elf_tables tables = {.eh_frame = fixture_elf_section(&file.elf, ".eh_frame")};
+        gcinfo_open_elf(&file.image, (gcinfo_target){file.elf.cpu, GCINFO_SYSTEM_V, GCINFO_NET10},
+                        &tables);
+    }
+    fixture_build_index(&file);
+    stackwalk_image image = {&file.image, file.elf.memory};
+    bool is_interrupted = strcmp(words[2], "interrupted") == 0;
+
+    for (uint64_t address; scanf("%" SCNx64, &address) == 1;) {
+        gcinfo_function function;
+        stackwalk_rule rule;
+        gcinfo_error error = gcinfo_find_function(&file.image, address, &function);
+        if (!error.status) {
+            // A native frame's row is that of the byte before its return address.
+            uint64_t pc = address + (!is_interrupted && !function.is_managed);
+            error = stackwalk_find_rule(&image, &function, pc, is_interrupted, &rule);
+        }
+        if (error.status) {
+            printf("! %s\n", stackwalk_status_message(error.status));
+        } else {
+            print_rule(file.elf.cpu, &rule);
+        }
+    }
+    fixture_close(&file);
+    return EXIT_SUCCESS;
+}
