@@ -64,3 +64,18 @@ foreach heap, heap_args : gc_heap_args
     endif
   endforeach
 endforeach
+
+# ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
+if runs_managed_code and host_machine.cpu_family() == 'x86_64'
+  static_library('gc-managed-driver', 'managed/driver.c', 'managed/without_barriers.c',
+    dependencies: gc_dep,
+  )
+  foreach cpu : ['x64', 'arm64']
+    test('managed-' + cpu, python,
+      args: [files('managed/test_managed.py'), cpu, meson.current_build_dir() / 'managed-' + cpu],
+      suite: 'gc',
+      timeout: 900,
+      priority: 1,
+    )
+  endforeach
+endif

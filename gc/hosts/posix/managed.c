@@ -22,7 +22,15 @@ static const gcinfo_cpu this_cpu = GCINFO_ARM64;
 // Guards frames that use stackalloc.
 uintptr_t __security_cookie; // NOLINT(bugprone-reserved-identifier): ILC names it
 
+typedef struct managed_thread {
+    rgc_thread *allocator;
+    void *outermost_entry; // in the frame of the oldest method that native code has called
+} managed_thread;
+
+static __thread managed_thread this_thread __attribute__((tls_model("initial-exec")));
+
 static struct {
+    const managed_thread *scanned;
     gcinfo_image methods;
     stackwalk_image image;
     stackwalk_stub stubs[2];
@@ -50,10 +58,20 @@ static void scan_native(void **low, void **high, stackwalk_visitor visit, void *
     program.walks.conservative_words += (uint64_t)(high - low);
 }
 
-void rgc_managed_scan(void *thread, const rgc_posix_stack *stack, stackwalk_visitor visit,
-                      void *context)
+// The C library's frames cannot be unwound, and need not be once all managed ones lie behind.
+static bool end_past_managed_frames(void *unused, uint64_t pc, uint64_t sp, stackwalk_stub *stub)
 {
-    void *caller = ((rgc_thread *)thread)->caller;
+    (void)unused, (void)pc;
+    uintptr_t entry = (uintptr_t)program.scanned->outermost_entry;
+    stub->kind = STACKWALK_STUB_TOP;
+    return entry != 0 && sp > entry;
+}
+
+static void scan_managed_thread(void *thread, const rgc_posix_stack *stack, stackwalk_visitor visit,
+                                void *context)
+{
+    program.scanned = thread;
+    void *caller = program.scanned->allocator->caller;
     stackwalk_context registers = {.saved = caller, .stop = STACKWALK_AT_CALL};
     if (caller == NULL && stack->signal_context == NULL) {
         scan_native(stack->low, stack->high, visit, context);
@@ -61,7 +79,7 @@ void rgc_managed_scan(void *thread, const rgc_posix_stack *stack, stackwalk_visi
     }
     if (caller == NULL) {
         registers = stackwalk_signal_context(this_cpu, stack->signal_context);
-    } else if (thread != &rgc_current_thread) {
+    } else if (thread != &this_thread) {
         // Another thread's allocation may be over, with the object still on its way back.
         scan_native(stack->low, caller, visit, context);
     }
@@ -129,17 +147,24 @@ static const char *start_walker(uint8_t version)
     program.image.methods = &program.methods;
     program.stubs[0] = leaf_stub(rgc_abi_barriers_start, rgc_abi_barriers_end);
     program.stubs[1] = leaf_stub(rgc_abi_allocators_start, rgc_abi_allocators_end);
-    stackwalk_config config = {&program.image, program.stubs, .image_count = 1, .stub_count = 2};
+    stackwalk_config config = {&program.image, program.stubs, .image_count = 1, .stub_count = 2,
+                               .resolve = end_past_managed_frames};
     if (!error.status) {
         error = stackwalk_init(&program.walker, &config, program.cache, sizeof program.cache);
     }
     return error.status ? stackwalk_status_message(error.status) : NULL;
 }
 
+rgc_posix_options rgc_managed_options(void)
+{
+    this_thread.allocator = &rgc_current_thread;
+    return (rgc_posix_options){.scan = scan_managed_thread, .argument = &this_thread};
+}
+
 static rgc_thread *attach_managed_thread(void)
 {
-    return rgc_posix_attach(
-        &(rgc_posix_options){.scan = rgc_managed_scan, .argument = &rgc_current_thread});
+    rgc_posix_options options = rgc_managed_options();
+    return rgc_posix_attach(&options);
 }
 
 const char *rgc_managed_start(const rgc_config *config)
@@ -168,6 +193,7 @@ const char *rgc_managed_start(const rgc_config *config)
 // --- What ILC's code calls besides gc/abi
 
 void RhpReversePInvoke(void *frame);
+void RhpReversePInvokeReturn(void *frame);
 void RhpFallbackFailFast(void);
 
 uint32_t RhpTrapThreads;
@@ -176,6 +202,16 @@ void RhpReversePInvoke(void *frame)
 {
     if (rgc_current_thread.heap == NULL && attach_managed_thread() == NULL) {
         rgc_host_panic(NULL, "C# was called before rgc_managed_start", frame);
+    }
+    if (this_thread.outermost_entry == NULL) {
+        this_thread.outermost_entry = frame;
+    }
+}
+
+void RhpReversePInvokeReturn(void *frame)
+{
+    if (this_thread.outermost_entry == frame) {
+        this_thread.outermost_entry = NULL;
     }
 }
 
@@ -190,7 +226,6 @@ void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
                    (const void *)(uintptr_t)((const stackwalk_registers *)caller)->pc);
 }
 
-STACKWALK_ASM_FUNCTION(RhpReversePInvokeReturn, "ret\n");
 STACKWALK_ASM_FUNCTION(RhpPInvoke, "ret\n");
 STACKWALK_ASM_FUNCTION(RhpPInvokeReturn, "ret\n");
 STACKWALK_ASM_FUNCTION(RhpGcPoll, "ret\n");

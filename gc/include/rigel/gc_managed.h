@@ -16,10 +16,9 @@ extern "C" {
 // Call it once.
 const char *rgc_managed_start(const rgc_config *config);
 
-// The function for rgc_posix_options.scan, whose argument is the thread's rgc_thread. Any other
-// thread is attached with it when it first calls C#.
-void rgc_managed_scan(void *thread, const rgc_posix_stack *stack, stackwalk_visitor visit,
-                      void *context);
+// How the calling thread is attached when it first calls C#, unless it already is. Its native
+// frames are not scanned, so native code holds objects by handles.
+rgc_posix_options rgc_managed_options(void);
 
 // The sums over all stack walks so far, with the latest reasons for a fallback and a failure.
 // Read it while no collection can run.
