@@ -44,8 +44,9 @@ runs_managed_code = (has_posix_host and get_option('gc_objects') == 'method-tabl
   and host_machine.cpu_family() in ['x86_64', 'aarch64'])
 
 gc_args = gc_heap_args[get_option('gc_heap')] + gc_objects_args[get_option('gc_objects')]
+gc_speed_args = cc.get_supported_arguments('-fno-semantic-interposition')
 gc_core = static_library('gc-core', gc_core_sources, gc_heap_sources[get_option('gc_heap')],
-  c_args: gc_args + freestanding_args,
+  c_args: gc_args + freestanding_args + gc_speed_args,
   include_directories: gc_include,
 )
 

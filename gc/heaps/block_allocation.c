@@ -5,7 +5,10 @@
 #if RGC_HEAP == RGC_HEAP_BLOCKS
 
 enum {
-    RUN_BYTES = 4096, // zeroed just before use, so it should fit the first-level cache
+    // Zeroed just before use, while the next is fetched. With one more slot it stays within the
+    // 2 KiB above which glibc's memset takes a slower way on some processors.
+    STRETCH_BYTES = 1792,
+    CACHE_LINE_SIZE = 64,
     LARGEST_CLASS_SIZE = RGC_BLOCK_SIZE / 2,
     LARGEST_EXACT_CLASS = RGC_LARGEST_INLINE_SLOT / RGC_GRANULE,
     LARGEST_EXACT_LOG = 8,
@@ -25,22 +28,85 @@ static size_t size_class_of(size_t *slot_size)
     return LARGEST_EXACT_CLASS + (doublings << CLASS_STEP_LOG) + steps - (1 << CLASS_STEP_LOG);
 }
 
-static bool open_run(rgc_thread *thread, rgc_cursor *cursor, rgc_block *block)
+RGC_INLINE void zero_small_slot(char *slot, size_t size)
+{
+    const size_t step = 2 * RGC_GRANULE;
+    for (size_t offset = 0; offset + step < size; offset += step) {
+        __builtin_memset(slot + offset, 0, step);
+        __asm__("" : "+r"(offset)); // or the loop becomes a call of memset
+    }
+    __builtin_memset(slot + size - step, 0, step);
+}
+
+RGC_INLINE size_t end_of_word(const rgc_block *block, size_t slot)
+{
+    return rgc_min((slot | (RGC_WORD_BITS - 1)) + 1, block->slot_count);
+}
+
+// A bit for each free slot from `slot` to the end of its word of marks.
+RGC_INLINE uint64_t free_slots_in_word(const rgc_block *block, size_t slot)
+{
+    uint64_t free = ~block->marks[slot / RGC_WORD_BITS] >> slot % RGC_WORD_BITS;
+    return free & UINT64_MAX >> (RGC_WORD_BITS - (end_of_word(block, slot) - slot));
+}
+
+// Zeroes the free slots of the next stretch, from `first` on. Slot by slot where objects lie among
+// them: those loops have one length, so they cost no mispredicted branch for each hole.
+__attribute__((noinline)) static void zero_stretch(rgc_block *block, size_t first)
+{
+    size_t longest = rgc_slot_at(block, STRETCH_BYTES) + 1;
+    size_t end = rgc_min(first + longest, block->slot_count);
+    size_t size = block->slot_size;
+    size_t slot = rgc_next_slot(block, first, end, true);
+    __builtin_memset((void *)(block->start + first * size), 0, (slot - first) * size);
+    for (size_t offset = 0; RGC_PREFETCHES && offset < STRETCH_BYTES; offset += CACHE_LINE_SIZE) {
+        __builtin_prefetch((const void *)(block->start + end * size + offset), 1);
+    }
+    if (RGC_MINIMAL || size > RGC_LARGEST_INLINE_SLOT || slot - first >= RGC_WORD_BITS / 2) {
+        block->zeroed_end = (uint16_t)slot;
+        return;
+    }
+    for (; slot < end; slot = end_of_word(block, slot)) {
+        char *base = (char *)block->start + slot * size;
+        for (uint64_t free = free_slots_in_word(block, slot); free != 0;) {
+            zero_small_slot(base + rgc_take_lowest(&free) * size, size);
+        }
+    }
+    block->zeroed_end = (uint16_t)slot;
+}
+
+// Claims the zeroed holes that follow a run, as far as one word of marks describes them.
+RGC_INLINE uint64_t claim_holes(rgc_block *block)
+{
+    size_t slot = block->young_end;
+    if (slot >= block->zeroed_end || !rgc_bit_is_set(block->marks, slot)) {
+        return 0;
+    }
+    uint64_t holes = free_slots_in_word(block, slot);
+    block->young_end = (uint16_t)end_of_word(block, slot);
+    block->used += (uint16_t)rgc_count_bits(holes);
+    return holes;
+}
+
+RGC_INLINE bool open_run(rgc_thread *thread, rgc_cursor *cursor, rgc_block *block)
 {
     size_t first = rgc_next_slot(block, block->young_end, block->slot_count, false);
     if (first == block->slot_count) {
         return false;
     }
-    size_t longest = rgc_is_stressed(thread->heap) ? 1 : rgc_slot_at(block, RUN_BYTES) + 1;
-    size_t end = rgc_next_slot(block, first, rgc_min(first + longest, block->slot_count), true);
+    if (first >= block->zeroed_end) {
+        zero_stretch(block, first);
+    }
+    size_t longest = rgc_is_stressed(thread->heap) ? 1 : rgc_slot_at(block, STRETCH_BYTES) + 1;
+    size_t end = rgc_next_slot(block, first, rgc_min(first + longest, block->zeroed_end), true);
     size_t size = (end - first) * block->slot_size;
     cursor->next = rgc_slot_object(block, first);
     cursor->limit = cursor->next + size;
     block->young_end = (uint16_t)end;
     block->used += (uint16_t)(end - first);
     thread->claimed_bytes += size;
-    if (!block->zeroed) {
-        __builtin_memset((void *)(cursor->next - RGC_HEADER_SIZE), 0, size);
+    if (!RGC_MINIMAL && longest > 1 && block->slot_size <= RGC_LARGEST_INLINE_SLOT) {
+        thread->holes[cursor - thread->cursors] = claim_holes(block);
     }
     return true;
 }
@@ -49,6 +115,10 @@ uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags)
 {
     if (slot_size > LARGEST_CLASS_SIZE) {
         return 0;
+    }
+    uintptr_t object = rgc_space_hop(thread, slot_size, flags);
+    if (object != 0) {
+        return object;
     }
     rgc_cursor *cursor = rgc_cursor_for(thread, size_class_of(&slot_size), flags);
     if (cursor->next == cursor->limit) {
@@ -68,7 +138,8 @@ static void note_young(rgc_space *space, const rgc_block *block)
 
 static rgc_block *new_block(rgc_heap *heap, size_t count, size_t slot_size, uint32_t flags)
 {
-    rgc_block *block = rgc_pool_take(heap, count);
+    bool zeroed = false;
+    rgc_block *block = rgc_pool_take(heap, count, &zeroed);
     if (block == NULL) {
         return NULL;
     }
@@ -79,6 +150,7 @@ static rgc_block *new_block(rgc_heap *heap, size_t count, size_t slot_size, uint
     block->reciprocal = is_large ? 0 : UINT32_MAX / (uint32_t)slot_size + 1;
     block->used = is_large;
     block->young_end = is_large;
+    block->zeroed_end = zeroed ? block->slot_count : 0;
     if (RGC_GENERATIONS && (flags & RGC_REFERENCES)) {
         for (size_t index = 0; index < count; index++) {
             uintptr_t address = block->start + index * RGC_BLOCK_SIZE;
@@ -97,7 +169,7 @@ static uintptr_t reserve_large(rgc_thread *thread, size_t size, uint32_t flags, 
     }
     note_young(&thread->heap->space, block);
     thread->claimed_bytes += block->slot_size;
-    *dirty_size = block->zeroed ? 0 : size;
+    *dirty_size = block->zeroed_end != 0 ? 0 : size;
     return rgc_slot_object(block, 0);
 }
 
@@ -121,13 +193,17 @@ uintptr_t rgc_space_reserve(rgc_thread *thread, size_t slot_size, uint32_t flags
         block->cursor = (uint8_t)index;
         note_young(space, block);
         thread->buffers[index] = (uintptr_t)block;
+        // Settling reads the frontier from the cursor, even if the block turns out to be full.
+        uintptr_t frontier = rgc_slot_object(block, block->young_end);
+        thread->cursors[index] = (rgc_cursor){frontier, frontier};
     }
     return object;
 }
 
-static uint16_t slots_left(const rgc_block *block, const rgc_cursor *cursor)
+// Unlike rgc_slot_at, this takes the whole of a block.
+static uint16_t slots_in(const rgc_block *block, size_t size)
 {
-    return (uint16_t)rgc_slot_at(block, cursor->limit - cursor->next);
+    return (uint16_t)((uint64_t)size * block->reciprocal >> RGC_RECIPROCAL_SHIFT);
 }
 
 void rgc_space_settle(rgc_thread *thread, bool keep)
@@ -139,8 +215,12 @@ void rgc_space_settle(rgc_thread *thread, bool keep)
         if (block == NULL) {
             continue;
         }
-        block->young_end -= slots_left(block, cursor);
-        block->used -= slots_left(block, cursor);
+        block->young_end = slots_in(block, cursor->next - block->start);
+        block->used -= slots_in(block, cursor->limit - cursor->next);
+        if (!RGC_MINIMAL) {
+            block->used -= (uint16_t)rgc_count_bits(thread->holes[index]);
+            thread->holes[index] = 0;
+        }
         if (RGC_THREADS && keep) {
             block->held = true;
             continue;
@@ -159,8 +239,9 @@ void rgc_space_unsettle(rgc_thread *thread)
     for (size_t index = 0; index < RGC_CURSOR_COUNT; index++) {
         rgc_block *block = (rgc_block *)thread->buffers[index];
         if (block != NULL) {
-            block->young_end += slots_left(block, &thread->cursors[index]);
-            block->used += slots_left(block, &thread->cursors[index]);
+            const rgc_cursor *cursor = &thread->cursors[index];
+            block->young_end += slots_in(block, cursor->limit - cursor->next);
+            block->used += slots_in(block, cursor->limit - cursor->next);
             block->held = false;
         }
     }

@@ -8,6 +8,9 @@ enum {
     BLOCK_CARDS = RGC_BLOCK_SIZE / CARD_SIZE,
     // A block with less than this part free is not worth allocating in, unless memory is short.
     WORTHWHILE_ROOM_DIVISOR = 8,
+    // Moving on to the next hole costs as much as allocating several objects.
+    WORTHWHILE_HOLE_SLOTS = 16,
+    IDLE_SHARE_OF_LIMIT = 16,
 };
 
 static bool holds_object(const rgc_block *block, size_t slot)
@@ -143,25 +146,12 @@ void rgc_space_clean_cards(rgc_heap *heap)
 
 // --- After marking
 
-// Written out because the builtin may call a support library, which a kernel need not have.
-static size_t count_bits(uint64_t word)
-{
-#if defined(__clang__) || defined(__POPCNT__)
-    return (size_t)__builtin_popcountll(word);
-#else
-    word -= (word >> 1) & 0x5555555555555555;
-    word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
-    word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
-    return (size_t)(word * 0x0101010101010101 >> (RGC_WORD_BITS - 8));
-#endif
-}
-
 static uint16_t count_marks(const rgc_block *block)
 {
     size_t count = 0;
     for (size_t slot = 0; slot < block->slot_count; slot += RGC_WORD_BITS) {
         uint64_t word = block->marks[slot / RGC_WORD_BITS];
-        count += word != 0 ? count_bits(word) : 0;
+        count += word != 0 ? rgc_count_bits(word) : 0;
     }
     return (uint16_t)count;
 }
@@ -176,13 +166,37 @@ static void poison_dead_slots(const rgc_block *block)
     }
 }
 
+static size_t count_holes(const rgc_block *block)
+{
+    size_t count = 1;
+    for (size_t slot = 0; slot < block->slot_count; slot += RGC_WORD_BITS) {
+        uint64_t word = block->marks[slot / RGC_WORD_BITS];
+        count += rgc_count_bits(~word & word << 1);
+    }
+    return count;
+}
+
+// Short holes are slow to allocate in, so a fixed amount of them waits for a full collection, which
+// often empties their blocks.
+static bool leave_idle(rgc_heap *heap, const rgc_block *block, size_t room)
+{
+    size_t idle_bytes = heap->policy.idle_bytes + room * block->slot_size;
+    size_t most = rgc_min(heap->config.smallest_budget, heap->config.limit / IDLE_SHARE_OF_LIMIT);
+    if (idle_bytes > most || block->slot_size > RGC_LARGEST_INLINE_SLOT ||
+        room >= count_holes(block) * WORTHWHILE_HOLE_SLOTS) {
+        return false;
+    }
+    heap->policy.idle_bytes = idle_bytes;
+    return true;
+}
+
 static void sort_block(rgc_heap *heap, rgc_block *block, rgc_collection_kind kind)
 {
     size_t room = block->slot_count - block->survivors;
     size_t too_little = kind == RGC_THOROUGH ? 0 : block->slot_count / WORTHWHILE_ROOM_DIVISOR;
     if (block->survivors == 0) {
         rgc_pool_give(heap, block, (block->slot_size + RGC_BLOCK_SIZE - 1) / RGC_BLOCK_SIZE);
-    } else if (room > too_little) {
+    } else if (room > too_little && (kind == RGC_THOROUGH || !leave_idle(heap, block, room))) {
         block->next = heap->space.with_room[block->cursor];
         heap->space.with_room[block->cursor] = block;
     }
@@ -201,7 +215,7 @@ static void sweep_block(rgc_heap *heap, rgc_block *block, rgc_collection *collec
     collection->freed_objects += freed;
     collection->freed_bytes += freed * block->slot_size;
     block->used = block->survivors;
-    block->zeroed = false;
+    block->zeroed_end = 0;
     if (RGC_THREADS && block->held) {
         block->young_start = block->young_end;
         rgc_region_at(&heap->space, block->start)->young |= rgc_bit(rgc_block_index(block->start));
@@ -229,6 +243,7 @@ void rgc_space_sweep(rgc_heap *heap, rgc_collection *collection)
 {
     bool only_young = RGC_GENERATIONS && collection->kind == RGC_MINOR;
     unlist_blocks(&heap->space, only_young);
+    heap->policy.idle_bytes = only_young ? heap->policy.idle_bytes : 0;
     for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
         uint64_t blocks = only_young ? region->young : region->in_use;
         region->young = 0;

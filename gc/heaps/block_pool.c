@@ -172,7 +172,7 @@ static uintptr_t find_empty_run(rgc_space *space, size_t count)
     return 0;
 }
 
-rgc_block *rgc_pool_take(rgc_heap *heap, size_t count)
+rgc_block *rgc_pool_take(rgc_heap *heap, size_t count, bool *zeroed)
 {
     rgc_space *space = &heap->space;
     uintptr_t start = find_empty_run(space, count);
@@ -183,11 +183,11 @@ rgc_block *rgc_pool_take(rgc_heap *heap, size_t count)
     rgc_block *first = &first_region->blocks[rgc_block_index(start)];
     first_region->in_use |= rgc_bit(rgc_block_index(start));
     first->marks[0] = 0;
-    first->zeroed = true;
+    *zeroed = true;
     for (size_t taken = 0; taken < count; taken++) {
         uintptr_t address = start + taken * RGC_BLOCK_SIZE;
         rgc_region *region = rgc_region_at(space, address);
-        first->zeroed &= leave_pool(heap, region, rgc_block_index(address));
+        *zeroed &= leave_pool(heap, region, rgc_block_index(address));
         region->blocks[rgc_block_index(address)].head = taken > 0 ? first : NULL;
     }
     space->occupied_blocks += count;

@@ -35,8 +35,8 @@ typedef struct rgc_block {
     uint16_t survivors; // of the last collection
     uint16_t young_start;
     uint16_t young_end;
+    uint16_t zeroed_end; // the free slots from young_end to here are zeroed
     uint8_t cursor;      // the index of the cursors that it serves
-    bool zeroed;         // from young_end on
     bool held;           // by a thread that keeps its run through this collection
     uint8_t use;         // an rgc_block_use
     uint32_t reciprocal; // of slot_size; zero for a large object
@@ -169,11 +169,47 @@ RGC_INLINE size_t rgc_next_slot(const rgc_block *block, size_t slot, size_t end,
     return end;
 }
 
+// Written out because the builtin may call a support library, which a kernel need not have.
+RGC_INLINE size_t rgc_count_bits(uint64_t word)
+{
+#if defined(__clang__) || defined(__POPCNT__)
+    return (size_t)__builtin_popcountll(word);
+#else
+    word -= (word >> 1) & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + ((word >> 2) & 0x3333333333333333);
+    word = (word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    return (size_t)(word * 0x0101010101010101 >> (RGC_WORD_BITS - 8));
+#endif
+}
+
+// A thread's `holes` has a bit for each slot from its cursor's limit on that it has claimed as
+// well. This moves an exhausted cursor to the first of them, and takes that slot.
+RGC_INLINE uintptr_t rgc_space_hop(rgc_thread *thread, size_t slot_size, uint32_t flags)
+{
+    if (RGC_MINIMAL || slot_size > RGC_LARGEST_INLINE_SLOT) {
+        return 0;
+    }
+    size_t index = 2 * (slot_size / RGC_GRANULE) + (flags & RGC_REFERENCES);
+    rgc_cursor *cursor = &thread->cursors[index];
+    uint64_t holes = thread->holes[index];
+    if (holes == 0 || cursor->next != cursor->limit) {
+        return 0;
+    }
+    size_t skipped = (size_t)__builtin_ctzll(holes);
+    size_t length = (size_t)__builtin_ctzll(~(holes >> skipped));
+    uintptr_t object = cursor->limit + skipped * slot_size;
+    thread->holes[index] = holes >> skipped >> length;
+    thread->claimed_bytes += length * slot_size;
+    cursor->next = object + slot_size;
+    cursor->limit = object + length * slot_size;
+    return object;
+}
+
 // --- The pool of empty blocks
 
 // Takes `count` blocks in a row, growing the heap if it must. The first comes back with no marks,
-// and with `zeroed` saying whether they all are. Null if there is no memory.
-rgc_block *rgc_pool_take(rgc_heap *heap, size_t count);
+// and `*zeroed` says whether they all are. Null if there is no memory.
+rgc_block *rgc_pool_take(rgc_heap *heap, size_t count, bool *zeroed);
 void rgc_pool_give(rgc_heap *heap, rgc_block *first, size_t count);
 
 #endif

@@ -200,6 +200,7 @@ static rgc_segment *add_segment(rgc_heap *heap, size_t size, size_t covered, boo
     __builtin_memmove(&space->segments[index + 1], &space->segments[index],
                       (space->count++ - index) * sizeof(void *));
     space->segments[index] = segment;
+    space->hint_shift = rgc_log2(rgc_load_size(&heap->acquired_bytes) / RGC_HINT_COUNT) + 1;
     return segment;
 }
 
@@ -365,45 +366,91 @@ void rgc_space_rescan(rgc_heap *heap, rgc_marker *marker)
     }
 }
 
-// Returns whether the slot stays as it is. Leaves the bits of any other clear.
-RGC_INLINE bool sweep_slot(rgc_heap *heap, rgc_segment *segment, uintptr_t slot, size_t size,
-                           rgc_collection *collection)
+// In a run of objects of one type, the processor can go on without waiting for each size.
+typedef struct size_cache {
+    rgc_type type; // one without elements
+    size_t size;   // zero if there is none
+} size_cache;
+
+RGC_INLINE size_t cached_size_at(size_cache *cache, uintptr_t slot)
 {
-    if (is_gap(segment, slot)) {
-        if (RGC_THREADS && (*(const size_t *)slot & KEPT_BUFFER)) {
-            return true;
+    const rgc_object *object = (const rgc_object *)(slot + RGC_HEADER_SIZE);
+    if (!RGC_MINIMAL && object->type == cache->type && cache->size != 0) {
+        return cache->size;
+    }
+    size_t size = rgc_slot_size(rgc_object_size(object));
+    if (!rgc_type_has_elements(object->type)) {
+        *cache = (size_cache){object->type, size};
+    }
+    return size;
+}
+
+// Steps over dead objects and gaps, up to the next slot that stays as it is. Clears their bits.
+RGC_INLINE uintptr_t pass_garbage(rgc_segment *segment, uintptr_t slot, rgc_collection *collection)
+{
+    uintptr_t first = slot;
+    size_t objects = 0;
+    size_t gap_bytes = 0;
+    size_cache sizes = {0};
+    while (slot < segment->end) {
+        if (is_gap(segment, slot)) {
+            size_t size = *(const size_t *)slot;
+            if (RGC_THREADS && (size & KEPT_BUFFER)) {
+                break;
+            }
+            flip_granule(segment, slot);
+            gap_bytes += size;
+            slot += size;
+        } else if (rgc_granule_is_set(segment, slot + RGC_GRANULE)) {
+            break;
+        } else {
+            objects++;
+            slot += cached_size_at(&sizes, slot);
         }
-        flip_granule(segment, slot);
-        return false;
     }
-    if (rgc_granule_is_set(segment, slot + RGC_GRANULE)) {
-        flip_granule(segment, slot + RGC_GRANULE);
-        return true;
+    collection->freed_objects += objects;
+    collection->freed_bytes += slot - first - gap_bytes;
+    return slot;
+}
+
+// Steps over live objects and kept buffers. Clears their marks.
+RGC_INLINE uintptr_t pass_survivors(rgc_segment *segment, uintptr_t slot)
+{
+    size_cache sizes = {0};
+    while (slot < segment->end) {
+        size_t size = 0;
+        if (is_gap(segment, slot)) {
+            size = *(const size_t *)slot;
+            if (!RGC_THREADS || !(size & KEPT_BUFFER)) {
+                break;
+            }
+            size -= KEPT_BUFFER;
+        } else if (rgc_granule_is_set(segment, slot + RGC_GRANULE)) {
+            flip_granule(segment, slot + RGC_GRANULE);
+            size = cached_size_at(&sizes, slot);
+        } else {
+            break;
+        }
+        record_slot(segment, slot);
+        slot += size;
     }
-    collection->freed_objects++;
-    collection->freed_bytes += size;
-    if (rgc_poisons(heap)) {
-        __builtin_memset((void *)slot, RGC_POISON, size);
-    }
-    return false;
+    return slot;
 }
 
 static void sweep_segment(rgc_heap *heap, rgc_segment *segment, rgc_collection *collection)
 {
     __builtin_memset(segment->bricks, 0, segment->start - (uintptr_t)segment->bricks);
-    uintptr_t gap_start = segment->start;
-    for (uintptr_t slot = segment->start; slot < segment->end;) {
-        size_t size = size_at(segment, slot);
-        if (sweep_slot(heap, segment, slot, size, collection)) {
-            add_gap(&heap->space, segment, gap_start, slot);
-            record_slot(segment, slot);
-            gap_start = slot + size;
+    for (uintptr_t start = segment->start; start < segment->end;) {
+        uint64_t freed_before = collection->freed_bytes;
+        uintptr_t end = pass_garbage(segment, start, collection);
+        if (rgc_poisons(heap) && collection->freed_bytes != freed_before) {
+            __builtin_memset((void *)start, RGC_POISON, end - start);
         }
-        slot += size;
-    }
-    segment->empty = gap_start == segment->start;
-    if (!segment->empty) {
-        add_gap(&heap->space, segment, gap_start, segment->end);
+        segment->empty = end - start == segment->end - segment->start;
+        if (!segment->empty) {
+            add_gap(&heap->space, segment, start, end);
+        }
+        start = pass_survivors(segment, end);
     }
 }
 

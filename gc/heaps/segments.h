@@ -11,7 +11,6 @@
 enum {
     RGC_BIN_COUNT = 64,
     RGC_HINT_COUNT = 256,
-    RGC_HINT_SHIFT = 20,
 };
 
 typedef struct rgc_segment {
@@ -42,6 +41,7 @@ typedef struct rgc_space {
     rgc_segment **segments; // by address
     size_t count;
     size_t capacity;
+    unsigned hint_shift;                // such that the hints just cover the heap
     rgc_free_lists chains[2];           // ordinary and pinned
     rgc_segment *hints[RGC_HINT_COUNT]; // the segment last found near each address
 } rgc_space;
@@ -50,7 +50,7 @@ rgc_segment *rgc_search_segments(rgc_space *space, uintptr_t address);
 
 RGC_INLINE rgc_segment *rgc_segment_at(rgc_space *space, uintptr_t address)
 {
-    rgc_segment **hint = &space->hints[(address >> RGC_HINT_SHIFT) % RGC_HINT_COUNT];
+    rgc_segment **hint = &space->hints[(address >> space->hint_shift) % RGC_HINT_COUNT];
     rgc_segment *segment = __atomic_load_n(hint, __ATOMIC_RELAXED);
     if (segment == NULL || address < segment->start || address >= segment->end) {
         segment = rgc_search_segments(space, address);

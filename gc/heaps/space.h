@@ -30,6 +30,15 @@ typedef struct rgc_marker rgc_marker;
 #include "bump.h"
 #endif
 
+#if RGC_HEAP != RGC_HEAP_BLOCKS
+// The quickest part of rgc_space_carve, where a heap has one.
+RGC_INLINE uintptr_t rgc_space_hop(rgc_thread *thread, size_t slot_size, uint32_t flags)
+{
+    (void)thread, (void)slot_size, (void)flags;
+    return 0;
+}
+#endif
+
 // Takes a zeroed slot from memory that the thread already owns. Returns its object, or zero.
 uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags);
 

@@ -34,6 +34,11 @@ static inline bool rgc_type_is_critical(rgc_type type)
     return (type->flags & relevant) == RGC_TYPE_HAS_CRITICAL_FINALIZER;
 }
 
+static inline bool rgc_type_has_elements(rgc_type type)
+{
+    return (type->flags & RGC_TYPE_HAS_ELEMENTS) != 0;
+}
+
 static inline uint32_t rgc_references_flag(uint32_t dotnet_version)
 {
     return dotnet_version == 8 ? RGC_TYPE_HAS_REFERENCES_IN_8 : RGC_TYPE_HAS_REFERENCES;
@@ -42,8 +47,7 @@ static inline uint32_t rgc_references_flag(uint32_t dotnet_version)
 RGC_INLINE size_t rgc_object_size(const rgc_object *object)
 {
     rgc_type type = object->type;
-    return type->flags & RGC_TYPE_HAS_ELEMENTS ? rgc_size_of(type, object->length)
-                                               : type->base_size;
+    return rgc_type_has_elements(type) ? rgc_size_of(type, object->length) : type->base_size;
 }
 
 static inline uint8_t *rgc_suppression_byte(rgc_object *object)

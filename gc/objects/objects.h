@@ -2,6 +2,7 @@
 //
 //   rgc_type_flags          RGC_REFERENCES and RGC_FINALIZABLE, as they apply to a type
 //   rgc_type_is_critical    whether its finalizer runs after the others
+//   rgc_type_has_elements   whether its objects differ in size
 //   rgc_object_size         an object's size, as rgc_size_of gives it
 //   rgc_suppression_byte    where the bit RGC_SUPPRESSION_BIT is kept for an object
 //   rgc_each_reference      visits the reference fields whose addresses lie in [from, to), in an

@@ -23,6 +23,11 @@ static inline bool rgc_type_is_critical(rgc_type type)
     return (flags & RGC_LAYOUT_CRITICAL_FINALIZER) == RGC_LAYOUT_CRITICAL_FINALIZER;
 }
 
+static inline bool rgc_type_has_elements(rgc_type type)
+{
+    return rgc_host_layout(type)->element_size != 0;
+}
+
 static inline uint32_t rgc_references_flag(uint32_t dotnet_version)
 {
     (void)dotnet_version;

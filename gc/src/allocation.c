@@ -58,8 +58,18 @@ static uintptr_t reserve(rgc_thread *thread, request *wanted)
     return object;
 }
 
-void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, size_t size,
-                          uint32_t flags)
+RGC_INLINE rgc_object *initialize(uintptr_t address, rgc_type type, uint32_t length)
+{
+    rgc_object *object = (rgc_object *)address;
+    if (object != NULL) {
+        object->type = type;
+        object->length = length;
+    }
+    return object;
+}
+
+__attribute__((noinline)) static void *allocate(rgc_thread *thread, rgc_type type, uint32_t length,
+                                                size_t size, uint32_t flags)
 {
     rgc_heap *heap = thread->heap;
     request wanted = {rgc_slot_size(rgc_min(size, largest_object_size)), flags, NULL, 0};
@@ -71,16 +81,22 @@ void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, si
     if (address == 0 && !(flags & RGC_NO_WAIT)) {
         address = reserve(thread, &wanted);
     }
-    rgc_object *object = (rgc_object *)address;
-    if (object != NULL) {
-        object->type = type;
-        object->length = length;
-    }
+    rgc_object *object = initialize(address, type, length);
     if (RGC_LIFETIME && wanted.finalizer != NULL) {
         rgc_fill_finalizer_entry(heap, wanted.finalizer, object);
     }
     rgc_leave(heap, entered);
     return object;
+}
+
+void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, size_t size,
+                          uint32_t flags)
+{
+    bool may_hop = (!RGC_THREADS || thread->is_cooperative) && size <= RGC_LARGEST_INLINE_SLOT &&
+                   !(flags & RGC_FINALIZABLE);
+    uintptr_t address = may_hop ? rgc_space_hop(thread, rgc_slot_size(size), flags) : 0;
+    return address != 0 ? initialize(address, type, length)
+                        : allocate(thread, type, length, size, flags);
 }
 
 void *rgc_new_array(rgc_thread *thread, rgc_type type, uint32_t length, uint32_t flags)

@@ -87,9 +87,9 @@ void rgc_run_collection(rgc_thread *thread, rgc_collection_kind kind, rgc_reason
     rgc_collection *current = &heap->current;
     __builtin_memset(current, 0, sizeof *current);
     current->kind = kind == RGC_MINOR && !rgc_has_generations(heap) ? RGC_FULL : kind;
+    current->reason = reason;
     if (RGC_STATISTICS) {
         current->number = heap->statistics.collections + 1;
-        current->reason = reason;
         current->start_nanoseconds = now(heap);
     }
     rgc_stop(thread);

@@ -15,11 +15,22 @@
 
 #define RGC_COLLECTS (RGC_HEAP != RGC_HEAP_BUMP)
 
+#if defined(__wasm__) || defined(__OPTIMIZE_SIZE__)
+#define RGC_PREFETCHES 0
+#else
+#define RGC_PREFETCHES 1
+#endif
+
 // When to collect, and how much. Sizes are in bytes of slots.
 typedef struct rgc_policy {
     uint64_t next_collection; // the total allocated at which one is due
     size_t goal;              // how much may be in use before it must be a full one
     size_t full_threshold;    // how much may be old before the next is full
+    size_t idle_bytes;        // free, but not offered for allocation before a full collection
+    size_t footprint;         // how much memory is worth keeping
+    size_t last_used;         // as of the last collection
+    uint64_t last_allocated;
+    rgc_collection_kind next_kind; // with generations
     uint32_t stress_countdown;
     uint32_t stress_pattern;
 } rgc_policy;

@@ -8,13 +8,11 @@ enum {
     DEEP_STACK = 1 << 14,
     // Helpers are woken only for work that outlasts this many objects.
     SOLO_QUOTA = 8192,
-    // An object this close to the last one scanned is likely to be in the cache already.
+    // An object this close to the last one scanned is scanned at once, and what lies further in
+    // the same direction is fetched. Any other waits in a queue while it is fetched.
     NEARBY_BYTES = 1024,
-#ifdef __wasm__
-    PREFETCH_DEPTH = 0,
-#else
-    PREFETCH_DEPTH = 16,
-#endif
+    LOOK_AHEAD_BYTES = 512,
+    PREFETCH_DEPTH = RGC_PREFETCHES ? 16 : 1,
 };
 
 // A marker's hottest fields, which the compiler can keep in registers while it scans.
@@ -73,7 +71,7 @@ static uintptr_t object_of_entry(rgc_heap *heap, uintptr_t entry)
     return entry & CONTINUATION ? rgc_space_find(heap, entry) : entry;
 }
 
-__attribute__((noinline, cold)) static void push_on_full_stack(rgc_marker *marker, uintptr_t entry)
+__attribute__((noinline)) static void push_on_full_stack(rgc_marker *marker, uintptr_t entry)
 {
     if (grow_stack(marker)) {
         *marker->top++ = entry;
@@ -170,27 +168,32 @@ RGC_INLINE void scan_entry(scan_state *state, uintptr_t entry)
 typedef struct prefetch_queue {
     size_t first;
     size_t last;
-    uintptr_t entries[PREFETCH_DEPTH + !PREFETCH_DEPTH];
+    uintptr_t entries[PREFETCH_DEPTH];
 } prefetch_queue;
 
 // The entry to scan after `previous`, or zero. Unless `may_pop`, only the queue is emptied.
 RGC_INLINE uintptr_t next_entry(scan_state *state, prefetch_queue *queue, uintptr_t previous,
                                 bool may_pop)
 {
-    const size_t depth = sizeof queue->entries / sizeof *queue->entries;
     while (may_pop && state->top != state->marker->base) {
         uintptr_t entry = *--state->top;
-        if (PREFETCH_DEPTH == 0 || entry - previous + NEARBY_BYTES < (size_t)2 * NEARBY_BYTES) {
+        if (!RGC_PREFETCHES) {
+            return entry;
+        }
+        if (entry - previous + NEARBY_BYTES < (size_t)2 * NEARBY_BYTES) {
+            uintptr_t ahead =
+                entry > previous ? entry + LOOK_AHEAD_BYTES : entry - LOOK_AHEAD_BYTES;
+            __builtin_prefetch((const void *)ahead);
             return entry;
         }
         __builtin_prefetch((const void *)entry);
-        queue->entries[queue->last++ % depth] = entry;
-        if (queue->last - queue->first == depth) {
+        queue->entries[queue->last++ % PREFETCH_DEPTH] = entry;
+        if (queue->last - queue->first == PREFETCH_DEPTH) {
             break;
         }
     }
-    return PREFETCH_DEPTH != 0 && queue->first != queue->last
-               ? queue->entries[queue->first++ % depth]
+    return RGC_PREFETCHES && queue->first != queue->last
+               ? queue->entries[queue->first++ % PREFETCH_DEPTH]
                : 0;
 }
 

@@ -9,6 +9,7 @@ enum {
     BUDGET_PER_EXTRA_THREAD = 256 << 10,
     // A full collection is due once promotion has left only this part of the headroom.
     LAST_HEADROOM_DIVISOR = 3,
+    FOOTPRINT_DECAY_DIVISOR = 16,
     STRESS_FULL_ONE_IN = 4,
 };
 
@@ -33,24 +34,45 @@ void rgc_set_budget(rgc_heap *heap, uint64_t bytes)
 
 #if RGC_COLLECTS
 
+// Supposes that the heap goes on growing with allocation as it has since the collection before.
+static size_t expected_promotion(rgc_heap *heap, size_t used_bytes, size_t budget)
+{
+    rgc_policy *policy = &heap->policy;
+    size_t growth = used_bytes - rgc_min(used_bytes, policy->last_used);
+    uint64_t allocated = heap->statistics.allocated_bytes - policy->last_allocated;
+    policy->last_used = used_bytes;
+    policy->last_allocated = heap->statistics.allocated_bytes;
+    return budget / 100 * (size_t)((uint64_t)growth * 100 / (allocated + 1));
+}
+
 size_t rgc_plan(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
 {
     rgc_policy *policy = &heap->policy;
+    size_t spent = used_bytes + policy->idle_bytes;
     size_t smallest = heap->config.smallest_budget;
     if (RGC_THREADS && heap->thread_count > 1) {
         smallest += (heap->thread_count - 1) * rgc_min(smallest, BUDGET_PER_EXTRA_THREAD);
     }
     if (!RGC_GENERATIONS || kind != RGC_MINOR) {
         uint64_t growth = (uint64_t)(used_bytes / 100) * heap->config.growth_percent;
-        size_t most = (SIZE_MAX - used_bytes) / 2;
+        size_t most = (SIZE_MAX - spent) / 2;
         size_t headroom = rgc_max(growth < most ? (size_t)growth : most, smallest);
-        policy->goal = used_bytes + headroom;
+        policy->goal = spent + headroom;
         policy->full_threshold = policy->goal - headroom / LAST_HEADROOM_DIVISOR;
     }
-    size_t budget = rgc_max(policy->goal - rgc_min(used_bytes, policy->goal), smallest);
+    size_t budget = rgc_max(policy->goal - rgc_min(spent, policy->goal), smallest);
     set_next_collection(heap, budget);
-    // Some slack, or a heap of steady size would give memory back only to ask for it again.
-    return kind == RGC_THOROUGH ? 0 : budget + budget / 2;
+    if (RGC_GENERATIONS) {
+        // A minor collection that would only lead to a full one is skipped.
+        size_t promoted = expected_promotion(heap, used_bytes, budget);
+        policy->next_kind = spent + promoted >= policy->full_threshold ? RGC_FULL : RGC_MINOR;
+    }
+    // Memory goes back by degrees unless the program asks, or a heap of steady size would give it
+    // back only to ask for it again.
+    bool was_asked = kind != RGC_MINOR && heap->current.reason == RGC_REASON_REQUEST;
+    size_t before = was_asked ? 0 : policy->footprint - policy->footprint / FOOTPRINT_DECAY_DIVISOR;
+    policy->footprint = rgc_max(spent + budget + budget / 2, before);
+    return kind == RGC_THOROUGH ? 0 : policy->footprint - used_bytes;
 }
 
 static void collect_under_stress(rgc_thread *thread)
@@ -77,8 +99,7 @@ void rgc_collect_if_due(rgc_thread *thread, size_t slot_size)
     rgc_report_allocation(thread);
     // Counting the request lets a large object reuse what the one before it has left.
     if (rgc_get_budget(heap) < slot_size) {
-        bool is_full = heap->current.used_bytes >= heap->policy.full_threshold;
-        rgc_run_collection(thread, is_full ? RGC_FULL : RGC_MINOR, RGC_REASON_BUDGET);
+        rgc_run_collection(thread, heap->policy.next_kind, RGC_REASON_BUDGET);
     }
 }
 

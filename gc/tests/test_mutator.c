@@ -218,6 +218,7 @@ static void replace_thread(void)
     rgc_detach(thread);
     rgc_attach(rig.heap, thread);
     thread->at_safepoint = below(2);
+    thread->is_cooperative = thread->at_safepoint;
 }
 
 static void step(void)

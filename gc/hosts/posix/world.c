@@ -330,6 +330,7 @@ rgc_thread *rgc_posix_attach(const rgc_posix_options *options)
     }
     pthread_setspecific(world.exit_key, &self);
     rgc_attach(world.heap, &rgc_current_thread);
+    rgc_current_thread.is_cooperative = self.options.cooperative;
     pthread_mutex_lock(&world.heap_lock);
     self.next = world.threads;
     world.threads = &self;

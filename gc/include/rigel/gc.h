@@ -100,6 +100,10 @@ typedef struct rgc_thread {
     // an allocation. Its buffers are then taken back; otherwise it keeps them.
     bool at_safepoint;
 
+    // The host may set this, after attaching, for a thread that is stopped only at safepoints.
+    // Small refills then skip the hooks for critical regions.
+    bool is_cooperative;
+
     // While the thread is in an entry point of rigel/gc_abi.h, the stackwalk_registers of the
     // managed code that called it; otherwise null.
     void *caller;
@@ -112,6 +116,7 @@ typedef struct rgc_thread {
     uint64_t claimed_bytes;
     uint64_t reported_bytes;
     uintptr_t buffers[RGC_CURSOR_COUNT];
+    uint64_t holes[RGC_CURSOR_COUNT];
 } rgc_thread;
 
 // Both wait. Any thread may call them for a `thread` that is not in use.
