@@ -32,6 +32,8 @@ if check_dep.found()
   subdir('stackwalk/tests/stock')
   subdir('gc/tests')
   subdir('bench/collect')
+  subdir('examples/collector')
+  subdir('stackwalk/tests/stock')
   subdir('bench/decode')
 endif
 

@@ -30,6 +30,7 @@ typedef struct rgc_policy {
     size_t footprint;         // how much memory is worth keeping
     size_t last_used;         // as of the last collection
     uint64_t last_allocated;
+    uint64_t allocated_at_full;
     rgc_collection_kind next_kind; // with generations
     uint32_t stress_countdown;
     uint32_t stress_pattern;

@@ -9,6 +9,8 @@ enum {
     BUDGET_PER_EXTRA_THREAD = 256 << 10,
     // A full collection is due once promotion has left only this part of the headroom.
     LAST_HEADROOM_DIVISOR = 3,
+    // Or once this many times the goal has been allocated, so that old garbage does not stay.
+    GOALS_BETWEEN_FULL_COLLECTIONS = 32,
     FOOTPRINT_DECAY_DIVISOR = 16,
     STRESS_FULL_ONE_IN = 4,
 };
@@ -58,6 +60,7 @@ size_t rgc_plan(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
         size_t most = (SIZE_MAX - spent) / 2;
         size_t headroom = rgc_max(growth < most ? (size_t)growth : most, smallest);
         policy->goal = spent + headroom;
+        policy->allocated_at_full = heap->statistics.allocated_bytes;
         policy->full_threshold = policy->goal - headroom / LAST_HEADROOM_DIVISOR;
     }
     size_t budget = rgc_max(policy->goal - rgc_min(spent, policy->goal), smallest);
@@ -65,7 +68,10 @@ size_t rgc_plan(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
     if (RGC_GENERATIONS) {
         // A minor collection that would only lead to a full one is skipped.
         size_t promoted = expected_promotion(heap, used_bytes, budget);
-        policy->next_kind = spent + promoted >= policy->full_threshold ? RGC_FULL : RGC_MINOR;
+        uint64_t since_full = heap->statistics.allocated_bytes - policy->allocated_at_full;
+        bool is_full = spent + promoted >= policy->full_threshold ||
+                       since_full / GOALS_BETWEEN_FULL_COLLECTIONS >= policy->goal;
+        policy->next_kind = is_full ? RGC_FULL : RGC_MINOR;
     }
     // Memory goes back by degrees unless the program asks, or a heap of steady size would give it
     // back only to ask for it again.

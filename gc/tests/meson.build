@@ -65,6 +65,24 @@ foreach heap, heap_args : gc_heap_args
   endforeach
 endforeach
 
+# The small builds take simpler paths. This one keeps only what the suite itself needs.
+gc_small_args = gc_objects_args['type-id'] + gc_test_args + [
+  '-DRGC_MINIMAL=1', '-DRGC_GENERATIONS=1', '-DRGC_LIFETIME=1', '-DRGC_STATISTICS=1',
+  '-DRGC_DEBUGGING=1',
+]
+gc_small_options = ['unity=on', 'unity_size=100', 'optimization=s']
+test('small', executable('small', gc_suite_sources,
+  c_args: gc_small_args,
+  include_directories: gc_include,
+  link_with: static_library('gc-small', gc_core_sources, gc_heap_sources['blocks'],
+    c_args: gc_small_args,
+    include_directories: gc_include,
+    override_options: gc_small_options,
+  ),
+  dependencies: testing_dep,
+  override_options: gc_small_options,
+), suite: 'gc', timeout: 300)
+
 # ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
 if runs_managed_code and host_machine.cpu_family() == 'x86_64'
   static_library('gc-managed-driver', 'managed/driver.c', 'managed/without_barriers.c',

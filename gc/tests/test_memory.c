@@ -138,6 +138,19 @@ START_TEST(empty_memory_goes_back_to_the_host)
 }
 END_TEST
 
+START_TEST(memory_goes_back_after_a_peak_without_being_asked)
+{
+    start((rgc_config){.smallest_budget = (size_t)256 * KIB});
+    build_list(100000);
+    collect(RGC_FULL);
+    rig.roots[0] = NULL;
+    for (size_t count = 0; count < 4000 && rig.held_bytes > (size_t)2 * MIB; count++) {
+        make(BYTES, 100000);
+    }
+    ck_assert_uint_le(rig.held_bytes, (size_t)2 * MIB);
+}
+END_TEST
+
 START_TEST(empty_blocks_beside_survivors_are_discarded)
 {
     start((rgc_config){.discard_pages = discard});
@@ -243,11 +256,12 @@ void add_memory_tests(Suite *suite)
         tcase_add_test(tests, memory_freed_by_one_size_serves_another);
         tcase_add_loop_test(tests, marking_needs_no_spare_memory, 0, 2);
         tcase_add_test(tests, empty_memory_goes_back_to_the_host);
+        tcase_add_test(tests, memory_goes_back_after_a_peak_without_being_asked);
         tcase_add_test(tests, long_churn_with_scattered_survivors_settles);
         tcase_add_test(tests, short_lived_threads_leave_nothing_behind);
         tcase_add_test(tests, the_budget_decides_when_to_collect);
     }
-    if (RGC_HEAP == RGC_HEAP_BLOCKS) {
+    if (RGC_HEAP == RGC_HEAP_BLOCKS && !RGC_MINIMAL) {
         tcase_add_test(tests, empty_blocks_beside_survivors_are_discarded);
     }
     if (RGC_HEAP == RGC_HEAP_SEGMENTS) {

@@ -55,7 +55,7 @@ typedef struct rgc_config {
     void (*on_event)(void *host, const rgc_event *event);
 
     // Takes away the memory behind part of an acquired range, which must read as zeros afterwards.
-    // Without it, memory goes back to the host only as whole chunks empty.
+    // Without it, or with RGC_MINIMAL, memory goes back only as whole chunks empty.
     void (*discard_pages)(void *host, void *pages, size_t size);
 
     // Offered each dead finalizable object during the collection. True: it is dealt with.

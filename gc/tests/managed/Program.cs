@@ -155,12 +155,15 @@ static class Helpers
         bool allocated = AllocateEachKind();
         long id = Item.NextId;
         Store(shift);
+        nint handle = NewHandle(Strong, New(), null);
         Minor();
         bool held = Is(s_owner.Next, id) && Is(s_items[Far], id + 1) &&
             Is(s_items[2 * Far], id + 2) && Is(s_items[3 * Far], id + 3) &&
             Is(s_pairs[Far].First, id + 4) && Is(s_pairs[Far].Second, id + 5);
         for (int index = 0; index < Moved; index++)
             held &= Is(s_items[4 * Far + shift + index], id + 6 + index);
+        held &= Is(Target(handle), id + 6 + Moved);
+        FreeHandle(handle);
         return allocated && held ? 1 : 0;
     }
 }

@@ -148,6 +148,9 @@ static unsafe class Host
     [MethodImpl(Internal), RuntimeImport("*", "new_handle")]
     public static extern nint NewHandle(int kind, object target, object secondary);
 
+    [MethodImpl(Internal), RuntimeImport("*", "free_handle")]
+    public static extern void FreeHandle(nint handle);
+
     [MethodImpl(Internal), RuntimeImport("*", "rgc_handle_get")]
     public static extern Item Target(nint handle);
 

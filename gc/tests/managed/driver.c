@@ -26,6 +26,7 @@ void allocate_array(int64_t length);
 // --- What the C# calls
 
 rgc_handle *new_handle(int kind, void *target, void *secondary);
+void free_handle(rgc_handle *handle);
 void *next_finalizable(void);
 int is_allocated(void *object);
 void call_back(void (*method)(void));
@@ -34,6 +35,11 @@ void report(const uint16_t *name, int length, int passed);
 rgc_handle *new_handle(int kind, void *target, void *secondary)
 {
     return rgc_handle_new(rgc_current_thread.heap, (rgc_handle_kind)kind, target, secondary);
+}
+
+void free_handle(rgc_handle *handle)
+{
+    rgc_handle_free(rgc_current_thread.heap, handle);
 }
 
 void *next_finalizable(void)
@@ -85,6 +91,7 @@ static struct {
     uint8_t original[sizeof trap];
     rgc_collection_kind kind;
     void *context;
+    rgc_handle *handle; // the handler's
 } breakpoint;
 
 static void write_code(uint8_t *place, const uint8_t *bytes)
@@ -114,6 +121,10 @@ static void on_trap(int signal, siginfo_t *information, void *context)
     for (uint32_t length = 0; length < 48; length++) {
         memset((char *)rgc_new_array(&handler_state, &bytes.table, length, 0) + 16, 0xff, length);
     }
+    // The free list gets its first entry back, but not its second: the ABA problem.
+    rgc_handle *first = new_handle(RGC_HANDLE_STRONG, NULL, NULL);
+    breakpoint.handle = new_handle(RGC_HANDLE_STRONG, NULL, NULL);
+    free_handle(first);
     breakpoint.context = NULL;
 }
 
@@ -122,6 +133,26 @@ static void scan_at_breakpoint(void *thread, const rgc_posix_stack *stack, stack
 {
     rgc_posix_stack stopped = {stack->low, stack->high, breakpoint.context};
     rgc_managed_options().scan(thread, &stopped, visit, context);
+}
+
+// Frees the handler's handle. Returns whether nobody else could have been given it.
+static bool release_handlers_handle(void)
+{
+    rgc_handle *others[4];
+    const size_t count = sizeof others / sizeof *others;
+    bool was_exclusive = true;
+    for (size_t index = 0; index < count; index++) {
+        others[index] = new_handle(RGC_HANDLE_STRONG, NULL, NULL);
+        was_exclusive &= others[index] != breakpoint.handle;
+    }
+    for (size_t index = 0; index < count; index++) {
+        free_handle(others[index]);
+    }
+    if (breakpoint.handle != NULL) {
+        free_handle(breakpoint.handle);
+    }
+    breakpoint.handle = NULL;
+    return was_exclusive;
 }
 
 // Only one instruction is interrupted in each run: an earlier collection would make all objects old
@@ -136,12 +167,13 @@ static bool interrupt_at(const char *offset)
         breakpoint.kind = run < alignments ? RGC_MINOR : RGC_FULL;
         memcpy(breakpoint.original, place, sizeof trap);
         write_code(place, trap);
-        if (!use_helpers(run % alignments)) {
+        bool passed = use_helpers(run % alignments);
+        was_reached |= breakpoint.place == NULL;
+        write_code(place, breakpoint.original);
+        if (!passed || !release_handlers_handle()) {
             printf("FAILED at %s\n", offset);
             return false;
         }
-        was_reached |= breakpoint.place == NULL;
-        write_code(place, breakpoint.original);
     }
     if (was_reached) {
         printf("reached %s\n", offset);
@@ -156,6 +188,7 @@ static bool interrupt_each(char **offsets)
         &(rgc_posix_options){scan_at_breakpoint, rgc_managed_options().argument, false});
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
     prepare_helpers();
+    release_handlers_handle(); // stocks the free list
     while (*offsets != NULL && interrupt_at(*offsets)) {
         offsets++;
     }
