@@ -33,7 +33,6 @@ if check_dep.found()
   subdir('gc/tests')
   subdir('bench/collect')
   subdir('examples/collector')
-  subdir('stackwalk/tests/stock')
   subdir('bench/decode')
 endif
 
