@@ -34,6 +34,7 @@ if check_dep.found()
   subdir('bench/collect')
   subdir('examples/collector')
   subdir('bench/decode')
+  subdir('bench/walk')
 endif
 
 if tools_option.allowed()
