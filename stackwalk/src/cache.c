@@ -4,6 +4,7 @@ enum {
     POOL_SHARE = 8, // one part in this many of the memory holds the slots of big frames
     LEAST_CACHE_SIZE = 2048,
     CACHE_LINE = 64,
+    PREFETCH_DISTANCE = 16 * CACHE_LINE,
 };
 
 static void empty_cache(stackwalk_walker *walker)
@@ -52,10 +53,9 @@ static key_range key_range_of(const stackwalk_config *config, uint64_t pc)
 }
 
 // The key's entry, or the free one where it belongs. A quarter of them is always free.
-HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint32_t key)
+HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint64_t pc, uint32_t key)
 {
-    const uint32_t golden_ratio = 0x9e3779b1;
-    cache_entry *entry = entries + ((uint64_t)(key * golden_ratio) * count >> 32);
+    cache_entry *entry = home_entry(entries, count, pc);
     while (UNLIKELY(entry->key != key) && entry->key != 0) {
         entry = entry + 1 == entries + count ? entries : entry + 1;
     }
@@ -74,7 +74,9 @@ static bool draft_saves(cache_draft *draft, gcinfo_target target, const stackwal
 {
     const uint64_t every_word = 0x111111111111;
     int32_t first_offset = is_arm64(target) ? -STACK_WORD : -2 * STACK_WORD;
-    uint32_t word_count = is_arm64(target) ? ARM64_SAVE_WORDS : X64_SAVE_WORDS;
+    uint32_t word_count = is_arm64(target)               ? ARM64_SAVE_WORDS
+                          : target.abi == GCINFO_WINDOWS ? WINDOWS_SAVE_WORDS
+                                                         : SYSTEM_V_SAVE_WORDS;
     // On arm64 the frame record, which holds the frame pointer, is found by that pointer.
     uint32_t saved = rule->saved & draft->cacheable_registers;
     saved &= is_arm64(target) ? ~register_bit(GCINFO_ARM64_FP) : UINT32_MAX;
@@ -151,7 +153,7 @@ void stackwalk_store_entry(cache_draft *draft, stackwalk_walker *walker, uint64_
         empty_cache(walker);
     }
     uint32_t key = keys.first_key + (uint32_t)(pc - keys.start);
-    cache_entry *entry = probe_cache(walker->entries, walker->entry_count, key);
+    cache_entry *entry = probe_cache(walker->entries, walker->entry_count, pc, key);
     if (entry->key == key) {
         return;
     }
@@ -177,17 +179,30 @@ HOT_INLINE void write_eight_roots(stackwalk_root *roots, const uint16_t *slots,
 #pragma GCC unroll 8
     for (uint32_t index = 0; index < INLINE_SLOTS; index++) {
         intptr_t slot = (int16_t)slots[index];
-        uintptr_t base = (uintptr_t)bank[slot & (BANK_SIZE - 1)];
+        // Scaled so that one mask and one addressing mode find the base.
+        intptr_t place = slot & (BANK_SIZE - 1) << CACHED_FLAGS_BITS;
+        uintptr_t base =
+            (uintptr_t) *
+            (uint8_t *const *)((const uint8_t *)bank + place * (sizeof *bank >> CACHED_FLAGS_BITS));
         roots[index].slot = (void **)(base + (uintptr_t)(slot >> CACHED_OFFSET_SHIFT) * STACK_WORD);
-        roots[index].flags = (uint32_t)(slot >> BANK_BITS & (intptr_t)low_bits(CACHED_FLAGS_BITS));
+        roots[index].flags = (uint32_t)(slot & (intptr_t)low_bits(CACHED_FLAGS_BITS));
+    }
+}
+
+HOT_INLINE void write_pooled_roots(stackwalk_root *roots, const uint16_t *slots, uint32_t count,
+                                   uint8_t *const *bank)
+{
+    for (uint32_t written = 0; written < count; written += INLINE_SLOTS) {
+        write_eight_roots(roots + written, slots + written, bank);
     }
 }
 
 // A word that holds no register is written to SP's place, which the next frame sets anew.
-HOT_INLINE void note_saves(uint8_t **bank, uint64_t shape, uintptr_t first, uint32_t word_count)
+HOT_INLINE void note_saves(uint8_t **bank, uint64_t shape, uintptr_t first, uint32_t from_word,
+                           uint32_t word_count)
 {
 #pragma GCC unroll 12
-    for (uint32_t word = 0; word < word_count; word++) {
+    for (uint32_t word = from_word; word < word_count; word++) {
         bank[shape >> word * BANK_BITS & (BANK_SIZE - 1)] =
             (uint8_t *)(first - (uintptr_t)word * STACK_WORD);
     }
@@ -201,6 +216,7 @@ typedef struct cached_run {
     uint64_t last_cfa;
     uint64_t pc;
     uint64_t sp;
+    bool is_windows;
 } cached_run;
 
 // Returns zero for a frame that is damaged or near the top, which the slow path then looks into.
@@ -223,12 +239,16 @@ HOT_INLINE void leave_cached_frame(cached_run *run, const cache_entry *entry, ui
     if (on_arm64) {
         uint8_t *record = end - entry->cfa_offset;
         run->pc = load_u64(record + STACK_WORD);
-        note_saves(run->bank, entry->shape, (uintptr_t)end - STACK_WORD, ARM64_SAVE_WORDS);
+        note_saves(run->bank, entry->shape, (uintptr_t)end - STACK_WORD, 0, ARM64_SAVE_WORDS);
         run->bank[GCINFO_ARM64_FP - BANK_SIZE] = record;
     } else {
         run->pc = load_u64(end - STACK_WORD);
-        note_saves(run->bank, entry->shape, (uintptr_t)end - (uintptr_t)2 * STACK_WORD,
-                   X64_SAVE_WORDS);
+        uintptr_t first = (uintptr_t)end - (uintptr_t)2 * STACK_WORD;
+        uint64_t shape = entry->shape;
+        note_saves(run->bank, shape, first, 0, SYSTEM_V_SAVE_WORDS);
+        if (UNLIKELY(run->is_windows)) {
+            note_saves(run->bank, shape, first, SYSTEM_V_SAVE_WORDS, WINDOWS_SAVE_WORDS);
+        }
     }
     run->sp = cfa;
 }
@@ -246,9 +266,11 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
         .last_cfa = walk->stack.size > CACHE_MARGIN ? walk->stack.size - CACHE_MARGIN : 0,
         .pc = walk->pc,
         .sp = walk->sp - walk->stack.address,
+        .is_windows = walker->target.abi == GCINFO_WINDOWS,
     };
     key_range keys = {0, 0, 0};
-    size_t count = 0;
+    stackwalk_root *next = roots;
+    ptrdiff_t room = (ptrdiff_t)capacity - INLINE_SLOTS;
     uint64_t frames = 0;
     for (;; frames++) {
         if (UNLIKELY(run.pc - keys.start >= keys.size) &&
@@ -256,28 +278,28 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
             break;
         }
         uint32_t key = keys.first_key + (uint32_t)(run.pc - keys.start);
-        const cache_entry *entry = probe_cache(entries, entry_count, key);
+        const cache_entry *entry = probe_cache(entries, entry_count, run.pc, key);
         uint64_t cfa = entry->key == key ? cached_cfa(&run, entry, on_arm64) : 0;
         uint32_t slot_count = (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
-        if (UNLIKELY(cfa == 0 || slot_count + INLINE_SLOTS > capacity - count)) {
+        if (UNLIKELY(cfa == 0 || slot_count > room)) {
             *is_full = cfa != 0;
             break;
         }
+        __builtin_prefetch((const void *)((uintptr_t)run.stack + cfa + PREFETCH_DISTANCE));
         run.bank[on_arm64 ? GCINFO_ARM64_SP - BANK_SIZE : GCINFO_X64_RSP] = run.stack + cfa;
-        const uint16_t *slots =
-            slot_count > INLINE_SLOTS ? walker->pool + entry->slots[0] : entry->slots;
-        uint32_t written = 0;
-        do {
-            write_eight_roots(roots + count + written, slots + written, run.bank);
-            written += INLINE_SLOTS;
-        } while (UNLIKELY(written < slot_count));
-        count += slot_count;
+        if (LIKELY(slot_count <= INLINE_SLOTS)) {
+            write_eight_roots(next, entry->slots, run.bank);
+        } else {
+            write_pooled_roots(next, walker->pool + entry->slots[0], slot_count, run.bank);
+        }
+        next += slot_count;
+        room -= slot_count;
         leave_cached_frame(&run, entry, cfa, on_arm64);
     }
     walk->pc = run.pc;
     walk->sp = run.sp + run.stack_address;
     walk->result.precise_frames += frames;
-    return count;
+    return (size_t)(next - roots);
 }
 
 size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,

@@ -16,14 +16,15 @@ enum {
     // Entries name registers by their place in a bank of 16, which on arm64 is the upper half.
     BANK_SIZE = 16,
     BANK_BITS = 4,
-    // A cached slot is a base in the bank, root flags, and a signed count of words. The base of a
+    // A cached slot is root flags, a base in the bank, and a signed count of words. The base of a
     // stack slot is SP's place in the bank, which holds the CFA.
     CACHED_FLAGS_BITS = 2,
     CACHED_OFFSET_SHIFT = BANK_BITS + CACHED_FLAGS_BITS,
     DEEPEST_CACHED_SLOT = STACK_WORD << (15 - CACHED_OFFSET_SHIFT),
     // Stack arguments lie above the CFA. One margin for all entries saves a check for each.
     CACHE_MARGIN = 16 * STACK_WORD,
-    X64_SAVE_WORDS = 8,
+    SYSTEM_V_SAVE_WORDS = 6,
+    WINDOWS_SAVE_WORDS = 8,
     ARM64_SAVE_WORDS = 12,
 };
 
@@ -60,6 +61,14 @@ typedef struct cache_draft {
 
 void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size);
 
+// Where the search for a return address starts.
+static inline cache_entry *home_entry(cache_entry *entries, uint32_t count, uint64_t pc)
+{
+    const uint32_t golden_ratio = 0x9e3779b1;
+    uint32_t hash = (uint32_t)pc * golden_ratio;
+    return entries + ((uint64_t)hash * count >> 32);
+}
+
 // Returns false if an entry cannot express the rule.
 bool stackwalk_draft_entry(cache_draft *draft, const stackwalk_walk *walk,
                            const stackwalk_rule *rule, const frame_exit *exit);
@@ -85,7 +94,7 @@ static inline void draft_slot(cache_draft *draft, gcinfo_slot slot, int64_t dist
             -distance > draft->entry.depth ? (uint16_t)-distance : draft->entry.depth;
         uint32_t words = (uint32_t)(distance / STACK_WORD);
         draft->slots[draft->count++] =
-            (uint16_t)(words << CACHED_OFFSET_SHIFT | flags << BANK_BITS | base);
+            (uint16_t)(words << CACHED_OFFSET_SHIFT | base << CACHED_FLAGS_BITS | flags);
     }
 }
 

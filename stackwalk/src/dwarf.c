@@ -273,6 +273,60 @@ HOT_INLINE bool run_operation(cfi_machine *machine, byte_reader *reader)
     return is_supported;
 }
 
+// Nearly all of ILC's x64 tables are pushes, five bytes each: an advance, the CFA's new offset, and
+// a register with its place. This runs them as the loop below would, but faster.
+HOT_INLINE void run_pushes(cfi_machine *machine, byte_reader *reader)
+{
+    enum {
+        PUSH_SIZE = 5
+    };
+    // The operations, and the continuation bits of the two numbers.
+    const uint64_t mask = 0x80c080ffc0;
+    const uint64_t pattern =
+        DW_CFA_ADVANCE_LOC | DW_CFA_DEF_CFA_OFFSET << 8 | (uint64_t)DW_CFA_OFFSET << 24;
+    const gcinfo_target x64 = {.cpu = GCINFO_X64};
+    stackwalk_rule *rule = machine->rule;
+    int32_t alignment = machine->cie->data_alignment;
+    uint64_t distance_left = machine->distance_left;
+    uint32_t saved = 0;
+    while (reader->rest.size >= PUSH_SIZE) {
+        const uint8_t *push = reader->rest.data;
+        uint64_t bytes = load_u32(push) | (uint64_t)push[4] << 32;
+        uint32_t distance = push[0] & DW_CFA_OPERAND_MASK;
+        uint32_t number = register_of_column(x64, push[3] & DW_CFA_OPERAND_MASK);
+        if ((bytes & mask) != pattern || distance > distance_left || number == GCINFO_NO_REGISTER) {
+            break;
+        }
+        distance_left -= distance;
+        rule->cfa_offset = push[2];
+        rule->offsets[number] = push[4] * alignment;
+        saved |= register_bit(number);
+        take_bytes(reader, PUSH_SIZE);
+    }
+    rule->saved |= saved;
+    machine->has_advanced = distance_left != machine->distance_left;
+    machine->distance_left = distance_left;
+}
+
+// Whether the CIE is the one that every x64 compiler writes, whose rule is entry_rule's.
+static bool is_usual_x64_cie(gcinfo_target target, const gcinfo_cie *cie)
+{
+    enum {
+        RSP_COLUMN = 7,
+        PLAIN_SIZE = 5,
+        PADDED_SIZE = 7
+    };
+    const uint8_t *code = cie->instructions.data;
+    const uint32_t define_rsp_and_save_return =
+        DW_CFA_DEF_CFA | RSP_COLUMN << 8 | STACK_WORD << 16 |
+        (uint32_t)(DW_CFA_OFFSET | STACKWALK_X64_RETURN_ADDRESS) << 24;
+    uint64_t size = cie->instructions.size;
+    bool has_usual_size =
+        size == PLAIN_SIZE || (size == PADDED_SIZE && (code[5] | code[6]) == DW_CFA_NOP);
+    return !is_arm64(target) && cie->code_alignment == 1 && cie->data_alignment == -STACK_WORD &&
+           has_usual_size && load_u32(code) == define_rsp_and_save_return && code[4] == 1;
+}
+
 static gcinfo_error run_instructions(cfi_machine *machine, const gcinfo_bytes *instructions)
 {
     byte_reader reader = {*instructions, false};
@@ -311,9 +365,15 @@ gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_functi
     machine.distance_left = pc - function->start;
     machine.has_advanced = machine.has_passed = false;
     machine.depth = 0;
-    error = run_instructions(&machine, &cie.instructions);
+    byte_reader reader = {fde.instructions, false};
+    if (LIKELY(is_usual_x64_cie(target, &cie) && !cie.is_signal_frame)) {
+        entry_rule(rule, target);
+        run_pushes(&machine, &reader);
+    } else {
+        error = run_instructions(&machine, &cie.instructions);
+    }
     if (!error.status) {
-        error = run_instructions(&machine, &fde.instructions);
+        error = run_instructions(&machine, &reader.rest);
     }
     *in_first_row = !machine.has_advanced;
     return error;

@@ -156,6 +156,11 @@ static gcinfo_error report_precisely(managed_frame *frame)
     if (error.status) {
         return error;
     }
+    if (frame->sink->has_cache) {
+        const stackwalk_walker *walker = walk->walker;
+        __builtin_prefetch(
+            home_entry(walker->entries, walker->entry_count, frame->exit.return_address));
+    }
     frame->draft.is_usable =
         may_cache(frame) && stackwalk_draft_entry(&frame->draft, walk, &frame->rule, &frame->exit);
     frame->slot_status = GCINFO_OK;

@@ -3,7 +3,7 @@
 
 enum {
     // Calling the visitor for a batch of frames spares a mispredicted branch for each of them.
-    VISITOR_BATCH = 64
+    VISITOR_BATCH = 96
 };
 
 _Static_assert(VISITOR_BATCH >= MOST_CACHED_SLOTS + INLINE_SLOTS, "any cached frame fits a batch");

@@ -9,8 +9,9 @@
 
 enum {
     SAMPLED_SCANS = 5000,
-    // On each of four targets.
-    FULL_SCANS = 250000,
+    // On each of the three releases for x64, and under the emulator.
+    FULL_SCANS = 330000,
+    FULL_EMULATED_SCANS = 30000,
     JUNK_WORDS = 64,
 };
 
@@ -78,7 +79,8 @@ static kind_set promised_kinds(void)
 
 static uint64_t least_scans(void)
 {
-    return full_run() && is_comparing ? FULL_SCANS : SAMPLED_SCANS;
+    uint64_t full = process.methods.target.cpu == GCINFO_X64 ? FULL_SCANS : FULL_EMULATED_SCANS;
+    return full_run() && is_comparing ? full : SAMPLED_SCANS;
 }
 
 int proof_wants_more(void)

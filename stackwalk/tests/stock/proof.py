@@ -23,7 +23,7 @@ INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "stackwalk/src"
 SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/*.c"), *ROOT.glob("stackwalk/src/*.c"),
            ROOT / "testing" / "seeded.c"]
 # A background collection would not compact, and qemu is slow to reserve an unlimited heap.
-SETTINGS = {"DOTNET_gcConcurrent": "0", "DOTNET_GCHeapHardLimit": "0x20000000"}
+SETTINGS = {"DOTNET_gcConcurrent": "0", "DOTNET_GCHeapHardLimit": "20000000"}
 
 
 def main(release, cpu, *libraries):
