@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -15,7 +16,7 @@ WRAPS = ["-Wl,--wrap=_ZN6Thread11GcScanRootsEPvS0_",
          "-Wl,--wrap=_ZN6Thread11GcScanRootsEPFvPP6ObjectP11ScanContextjES4_"]
 
 
-def compile_program(sources, target):
+def compile_program(sources: Sequence[Path], target: toolchain.Target) -> Path:
     """Returns the program's object file, which is remembered."""
     key = hashlib.sha256(str(toolchain.compiler_folder(target.release)).encode())
     for source in [*sources, Path(toolchain.__file__)]:
