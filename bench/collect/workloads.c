@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 // NOLINTBEGIN(misc-no-recursion): trees are built and counted recursively
@@ -203,22 +202,25 @@ static float pauses[MOST_PAUSES];
 static size_t pause_count;
 static double pause_start;
 
-static double milliseconds(clockid_t clock)
+// With one marker everything is timed in CPU time, which a busy machine disturbs less.
+static clockid_t timer;
+
+static double milliseconds(void)
 {
     struct timespec now;
-    clock_gettime(clock, &now);
+    clock_gettime(timer, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
 void pause_starts(void)
 {
-    pause_start = milliseconds(CLOCK_MONOTONIC);
+    pause_start = milliseconds();
 }
 
 void pause_ends(void)
 {
     if (pause_count < MOST_PAUSES) {
-        pauses[pause_count++] = (float)(milliseconds(CLOCK_MONOTONIC) - pause_start);
+        pauses[pause_count++] = (float)(milliseconds() - pause_start);
     }
 }
 
@@ -228,16 +230,25 @@ static int by_length(const void *first, const void *second)
     return (difference > 0) - (difference < 0);
 }
 
-// One marker is timed in CPU time, which a busy machine disturbs less.
+// Not getrusage, whose figure includes the process that started this one.
+static long peak_kib(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    long peak = 0;
+    while (fgets(line, sizeof line, status) != NULL && sscanf(line, "VmHWM: %ld", &peak) != 1) {
+    }
+    fclose(status);
+    return peak;
+}
+
 static void measure(uint64_t (*workload)(void), uint32_t markers)
 {
-    clockid_t clock = markers > 1 ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID;
-    double start = milliseconds(clock);
+    timer = markers > 1 ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID;
+    double start = milliseconds();
     start_collector(markers);
     uint64_t checksum = workload();
-    double elapsed = milliseconds(clock) - start;
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
+    double elapsed = milliseconds() - start;
     qsort(pauses, pause_count, sizeof *pauses, by_length);
     double paused = 0;
     for (size_t index = 0; index < pause_count; index++) {
@@ -245,7 +256,7 @@ static void measure(uint64_t (*workload)(void), uint32_t markers)
     }
     printf("{\"checksum\":%" PRIu64 ",\"ms\":%.2f,\"peak_kib\":%ld,\"collections\":%zu,"
            "\"paused_ms\":%.2f,\"p99_ms\":%.3f,\"longest_ms\":%.3f}\n",
-           checksum, elapsed, usage.ru_maxrss, pause_count, paused, pauses[pause_count * 99 / 100],
+           checksum, elapsed, peak_kib(), pause_count, paused, pauses[pause_count * 99 / 100],
            pauses[pause_count - (pause_count > 0)]);
 }
 

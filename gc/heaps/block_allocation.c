@@ -30,7 +30,7 @@ static size_t size_class_of(size_t *slot_size)
 
 RGC_INLINE void zero_small_slot(char *slot, size_t size)
 {
-    const size_t step = 2 * RGC_GRANULE;
+    const size_t step = (size_t)2 * RGC_GRANULE;
     for (size_t offset = 0; offset + step < size; offset += step) {
         __builtin_memset(slot + offset, 0, step);
         __asm__("" : "+r"(offset)); // or the loop becomes a call of memset

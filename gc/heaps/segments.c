@@ -375,7 +375,7 @@ typedef struct size_cache {
 RGC_INLINE size_t cached_size_at(size_cache *cache, uintptr_t slot)
 {
     const rgc_object *object = (const rgc_object *)(slot + RGC_HEADER_SIZE);
-    if (!RGC_MINIMAL && object->type == cache->type && cache->size != 0) {
+    if (!RGC_MINIMAL && cache->size != 0 && object->type == cache->type) {
         return cache->size;
     }
     size_t size = rgc_slot_size(rgc_object_size(object));

@@ -138,7 +138,7 @@ static void scan_at_breakpoint(void *thread, const rgc_posix_stack *stack, stack
 // Frees the handler's handle. Returns whether nobody else could have been given it.
 static bool release_handlers_handle(void)
 {
-    rgc_handle *others[4];
+    void *others[4];
     const size_t count = sizeof others / sizeof *others;
     bool was_exclusive = true;
     for (size_t index = 0; index < count; index++) {
