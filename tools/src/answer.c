@@ -1,7 +1,5 @@
 #include "answer.h"
 
-#include "views/slots.h"
-
 typedef struct neighbours {
     const answer *found;
     uint32_t unit;       // the smallest step between instructions
@@ -58,24 +56,33 @@ static void find_nearest(answer *found)
     }
 }
 
+// Returns null, or what is wrong with the method.
+static const char *load_method_at(answerer *source, uint64_t address)
+{
+    gcinfo_function main_body;
+    gcinfo_error error = program_find_method(source->app, address, &main_body);
+    return error.status ? describe_error(error)
+                        : method_load(&source->scratch, source->app, &main_body).message;
+}
+
 // A query reads little of a blob, so damage elsewhere in it could give a wrong answer unnoticed.
 static const char *check_method(answerer *source, uint64_t address)
 {
     if (address_map_get(&source->sound_methods, address)) {
         return NULL;
     }
-    gcinfo_function main_body;
-    gcinfo_error error = gcinfo_find_method(&source->app->image, address, &main_body);
-    const char *fault = error.status ? describe_error(error)
-                                     : method_load(&source->scratch, source->app, &main_body);
-    if (!fault) {
+    const char *damage = load_method_at(source, address);
+    if (!damage) {
         address_map_set(&source->sound_methods, address, true);
     }
-    return fault;
+    return damage;
 }
 
 static const char *lookup_failure(gcinfo_error error)
 {
+    if (error.status == GCINFO_OUTSIDE_METHOD) {
+        return gcinfo_status_message(error.status);
+    }
     if (error.status == GCINFO_NOT_MANAGED) {
         return "outside managed code";
     }
@@ -87,16 +94,16 @@ static const char *lookup_failure(gcinfo_error error)
 static const char *answer_from(answerer *source, uint64_t inside, answer *found)
 {
     gcinfo_function *function = &found->function;
-    gcinfo_error error = gcinfo_find_method(&source->app->image, inside, function);
+    gcinfo_error error = program_find_method(source->app, inside, function);
     found->has_method = !error.status;
     found->live.state = GCINFO_UNRECORDED;
     if (error.status) {
         return lookup_failure(error);
     }
     found->offset = (uint32_t)(found->asked.address - function->method_start);
-    const char *fault = check_method(source, function->method_start);
-    if (fault) {
-        return fault;
+    const char *damage = check_method(source, function->method_start);
+    if (damage) {
+        return damage;
     }
     gcinfo_query query = {found->offset, found->asked.frame, function->body};
     error = find_live_slots(&function->blob, query, &found->live);
@@ -112,8 +119,7 @@ static const char *answer_for_caller(answerer *source, answer *found)
     bool is_inside = found->has_method && address - found->function.start < found->function.size;
     gcinfo_function next;
     if (is_inside || is_recorded(found->live.state) ||
-        gcinfo_find_method(&source->app->image, address, &next).status ||
-        next.method_start != address) {
+        program_find_method(source->app, address, &next).status || next.method_start != address) {
         return failure;
     }
     return answer_from(source, address, found);
@@ -124,6 +130,13 @@ const answer *find_answer(answerer *source, request asked)
     answer *found = &source->latest;
     found->asked = asked;
     found->nearest_count = 0;
+    if (asked.fault) {
+        found->has_method = false;
+        found->is_failure = true;
+        found->reason = asked.fault;
+        found->live.state = GCINFO_UNRECORDED;
+        return found;
+    }
     found->reason = asked.frame == GCINFO_FRAME_CALLER ? answer_for_caller(source, found)
                                                        : answer_from(source, asked.address, found);
     found->is_failure = found->reason != NULL;
@@ -134,6 +147,12 @@ const answer *find_answer(answerer *source, request asked)
         }
     }
     return found;
+}
+
+method *load_answered_method(answerer *source)
+{
+    load_method_at(source, source->latest.function.method_start);
+    return &source->scratch;
 }
 
 void answerer_free(answerer *source)

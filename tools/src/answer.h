@@ -2,8 +2,8 @@
 #ifndef TOOL_ANSWER_H
 #define TOOL_ANSWER_H
 
-#include "addresses.h"
 #include "method.h"
+#include "requests.h"
 
 typedef struct answer {
     request asked;
@@ -26,6 +26,10 @@ typedef struct answerer {
 } answerer;
 
 const answer *find_answer(answerer *source, request asked);
+
+// The method of the latest answer, which has not failed.
+method *load_answered_method(answerer *source);
+
 void answerer_free(answerer *source);
 
 #endif

@@ -1,7 +1,5 @@
 #include "method.h"
 
-#include "code/instruction.h"
-
 #include <inttypes.h>
 
 static void add_offset(void *context, uint32_t offset)
@@ -22,29 +20,28 @@ static void add_slot(void *context, gcinfo_slot slot)
     VECTOR_PUSH(slots, slot);
 }
 
-const char *method_load_blob(method *loaded, gcinfo_blob blob)
+static gcinfo_error load_blob(method *loaded, gcinfo_blob blob)
 {
     loaded->blob = blob;
     loaded->bodies.count = loaded->safepoints.count = loaded->ranges.count = 0;
     loaded->slots.count = loaded->returns.count = 0;
-    loaded->code = (gcinfo_bytes){0};
     gcinfo_error error = gcinfo_check_blob(&blob, &loaded->sizes);
     if (error.status) {
-        return describe_error(error);
+        return error;
     }
     gcinfo_read_header(&blob, &loaded->header);
     gcinfo_list_safepoints(&blob, add_offset, &loaded->safepoints);
     gcinfo_list_ranges(&blob, add_range, loaded);
     gcinfo_list_slots(&blob, add_slot, &loaded->slots);
-    return NULL;
+    return error;
 }
 
-const char *method_load(method *loaded, const program *app, const gcinfo_function *main_body)
+fault method_load(method *loaded, const program *app, const gcinfo_function *main_body)
 {
     loaded->address = main_body->start;
-    const char *fault = method_load_blob(loaded, main_body->blob);
-    if (fault) {
-        return fault;
+    gcinfo_error error = load_blob(loaded, main_body->blob);
+    if (error.status) {
+        return (fault){"blob", describe_error(error)};
     }
     uint64_t length = 0;
     gcinfo_function body = *main_body;
@@ -52,16 +49,17 @@ const char *method_load(method *loaded, const program *app, const gcinfo_functio
         VECTOR_PUSH(&loaded->bodies, body);
         length += body.size;
     } while (length < loaded->header.code_length &&
-             !gcinfo_find_method(&app->image, loaded->address + length, &body).status &&
+             !program_find_method(app, loaded->address + length, &body).status &&
              body.start == loaded->address + length && body.method_start == loaded->address);
 
     gcinfo_bytes code = app->image.code;
     loaded->code = bytes_slice(code, loaded->address - code.address, length);
-    if (length != loaded->header.code_length || !loaded->code.data) {
-        return keep_format("GCInfo gives a length of %" PRIu32 " bytes, the unwind table %" PRIu64,
-                           loaded->header.code_length, length);
+    if (length != loaded->header.code_length || (!loaded->code.data && !app->is_blob)) {
+        return (fault){"length", keep_format("GCInfo gives a length of %" PRIu32
+                                             " bytes, the unwind table %" PRIu64,
+                                             loaded->header.code_length, length)};
     }
-    return NULL;
+    return (fault){0};
 }
 
 void method_free(method *loaded)
@@ -73,21 +71,48 @@ void method_free(method *loaded)
     free(loaded->returns.items);
 }
 
-// A safepoint is a known boundary, so no instruction is read across one.
+static uint32_t next_boundary(code_walk *walk)
+{
+    const method *subject = walk->subject;
+    const offset_list *safepoints = &subject->safepoints;
+    while (walk->next_safepoint < safepoints->count &&
+           safepoints->items[walk->next_safepoint] <= walk->offset) {
+        walk->next_safepoint++;
+    }
+    const gcinfo_function *body = method_body_at(subject, walk->offset);
+    uint32_t end = (uint32_t)(body->start + body->size - subject->address);
+    return walk->next_safepoint < safepoints->count
+               ? (uint32_t)smaller(end, safepoints->items[walk->next_safepoint])
+               : end;
+}
+
+instruction next_instruction(code_walk *walk)
+{
+    if (walk->offset == walk->limit) {
+        walk->limit = next_boundary(walk);
+    }
+    gcinfo_bytes rest = bytes_from(walk->subject->code, walk->offset);
+    instruction found = measure_instruction(walk->subject->blob.target.cpu, &rest);
+    if (found.length > walk->limit - walk->offset) {
+        found = (instruction){.length = (uint8_t)(walk->limit - walk->offset),
+                              .kind = INSTRUCTION_INVALID};
+    }
+    walk->offset += found.length;
+    return found;
+}
+
 void method_find_returns(method *loaded)
 {
     const offset_list *safepoints = &loaded->safepoints;
     loaded->returns.count = 0;
-    uint32_t offset = 0;
+    code_walk walk = {.subject = loaded};
     for (size_t next = 0; next <= safepoints->count; next++) {
         bool is_safepoint = next < safepoints->count;
         uint32_t end = is_safepoint ? safepoints->items[next] : loaded->header.code_length;
-        while (loaded->code.data && offset < end) {
-            gcinfo_bytes rest = {loaded->code.data + offset, loaded->code.size - offset, 0};
-            instruction found = measure_instruction(loaded->blob.target.cpu, &rest);
-            offset = (uint32_t)smaller(offset + found.length, end);
-            if (found.kind == INSTRUCTION_CALL && !(is_safepoint && offset == end)) {
-                VECTOR_PUSH(&loaded->returns, offset);
+        while (walk.offset < smaller(end, loaded->code.size)) {
+            if (next_instruction(&walk).kind == INSTRUCTION_CALL &&
+                !(is_safepoint && walk.offset == end)) {
+                VECTOR_PUSH(&loaded->returns, walk.offset);
             }
         }
         if (is_safepoint) {
@@ -96,16 +121,22 @@ void method_find_returns(method *loaded)
     }
 }
 
-gcinfo_body_kind method_body_at(const method *loaded, uint32_t offset)
+const gcinfo_function *method_body_at(const method *loaded, uint32_t offset)
 {
     const gcinfo_function *body = loaded->bodies.items;
-    if (loaded->bodies.count == 0) {
-        return GCINFO_BODY_MAIN;
-    }
     for (size_t count = loaded->bodies.count; count > 1; count -= count / 2) {
         body += body[count / 2].start - loaded->address <= offset ? count / 2 : 0;
     }
-    return body->body;
+    return body;
+}
+
+size_t method_tracked_count(const method *loaded)
+{
+    size_t count = loaded->slots.count;
+    while (count > 0 && (loaded->slots.items[count - 1].flags & GCINFO_SLOT_UNTRACKED)) {
+        count--;
+    }
+    return count;
 }
 
 gcinfo_error find_live_slots(const gcinfo_blob *blob, gcinfo_query query, live_set *live)
@@ -118,7 +149,7 @@ void method_live_slots(const method *loaded, uint32_t offset, gcinfo_frame_kind 
                        live_set *live)
 {
     uint32_t instruction_offset = frame == GCINFO_FRAME_CALLER && offset ? offset - 1 : offset;
-    gcinfo_query query = {offset, frame, method_body_at(loaded, instruction_offset)};
+    gcinfo_query query = {offset, frame, method_body_at(loaded, instruction_offset)->body};
     find_live_slots(&loaded->blob, query, live);
 }
 
@@ -147,22 +178,22 @@ static const char *row_fault(const program *app, const gcinfo_function *function
     return NULL;
 }
 
-size_t for_each_method(program *app, const options *chosen, method_visitor visit, void *context)
+void for_each_method(program *app, const options *chosen, method_visitor visit, void *context)
 {
-    program_build_index(app);
     method loaded = {0};
     size_t visited = 0;
     uint64_t last_method = 0;
-    for (uint32_t position = 0; position < gcinfo_function_count(&app->image); position++) {
+    for (uint32_t position = 0; position < program_function_count(app); position++) {
         gcinfo_function function = {0};
-        gcinfo_error error = gcinfo_function_at(&app->image, position, &function);
-        const char *fault = row_fault(app, &function, error, last_method);
-        if (!fault && (error.status || !function.is_managed || function.body != GCINFO_BODY_MAIN)) {
+        gcinfo_error error = program_function_at(app, position, &function);
+        fault found = {"tables", row_fault(app, &function, error, last_method)};
+        if (!found.message &&
+            (error.status || !function.is_managed || function.body != GCINFO_BODY_MAIN)) {
             continue;
         }
         loaded.address = last_method = function.start;
         if (is_selected(app, chosen, function.start)) {
-            visit(context, &loaded, fault ? fault : method_load(&loaded, app, &function));
+            visit(context, &loaded, found.message ? found : method_load(&loaded, app, &function));
             visited++;
         }
     }
@@ -170,5 +201,4 @@ size_t for_each_method(program *app, const options *chosen, method_visitor visit
     if (visited == 0) {
         report_error(chosen->patterns.count ? "no method's name matches" : "no managed methods");
     }
-    return visited;
 }

@@ -2,6 +2,7 @@
 #ifndef TOOL_METHOD_H
 #define TOOL_METHOD_H
 
+#include "code/instruction.h"
 #include "program.h"
 
 typedef struct code_range {
@@ -30,16 +31,40 @@ typedef struct live_set {
     slot_list slots;
 } live_set;
 
-// Each returns null, or what is wrong with the method.
-const char *method_load_blob(method *loaded, gcinfo_blob blob);
-const char *method_load(method *loaded, const program *app, const gcinfo_function *main_body);
+// What is wrong with a method, and the check of --verify that says so. No message means nothing.
+typedef struct fault {
+    const char *check;
+    const char *message;
+} fault;
+
+fault method_load(method *loaded, const program *app, const gcinfo_function *main_body);
 void method_free(method *loaded);
 
 // Lists the offset after each call, and each safepoint: in .NET 8 some follow a jump.
 void method_find_returns(method *loaded);
 
 // The body that holds the instruction at an offset.
-gcinfo_body_kind method_body_at(const method *loaded, uint32_t offset);
+const gcinfo_function *method_body_at(const method *loaded, uint32_t offset);
+
+// The tracked slots come first in the table.
+size_t method_tracked_count(const method *loaded);
+
+// A place in a method's code. It starts zeroed, but for the subject.
+typedef struct code_walk {
+    const method *subject;
+    uint32_t offset;
+    uint32_t limit; // the next known boundary
+    size_t next_safepoint;
+} code_walk;
+
+// Measures the instruction at the offset, which is inside the code, and moves past it. None is
+// read across a safepoint or into the next body, so bytes that are not understood do little harm.
+instruction next_instruction(code_walk *walk);
+
+static inline bool is_recorded(uint32_t state)
+{
+    return state == GCINFO_AT_SAFEPOINT || state == GCINFO_IN_RANGE;
+}
 
 gcinfo_error find_live_slots(const gcinfo_blob *blob, gcinfo_query query, live_set *live);
 
@@ -47,9 +72,9 @@ gcinfo_error find_live_slots(const gcinfo_blob *blob, gcinfo_query query, live_s
 void method_live_slots(const method *loaded, uint32_t offset, gcinfo_frame_kind frame,
                        live_set *live);
 
-// Visits each method that the options select, in address order. `fault` is null unless the method
-// is damaged, and then only its address is valid. Returns how many were visited.
-typedef void (*method_visitor)(void *context, method *loaded, const char *fault);
-size_t for_each_method(program *app, const options *chosen, method_visitor visit, void *context);
+// Visits each method that the options select, in address order. Of a damaged method only the
+// address is valid.
+typedef void (*method_visitor)(void *context, method *loaded, fault found);
+void for_each_method(program *app, const options *chosen, method_visitor visit, void *context);
 
 #endif

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "paste.h"
 #include "support/output.h"
 #include "target.h"
 
@@ -8,43 +9,76 @@
 
 static const char help[] =
     "Usage: gcinfo-dump [OPTION...] FILE [ADDRESS...]\n"
+    "       gcinfo-dump [OPTION...] --target TARGET --blob HEX [OFFSET...]\n"
     "Show which registers and stack slots hold live references in NativeAOT code.\n"
     "\n"
-    "With no ADDRESS, list every method and what is live at each of its return addresses.\n"
-    "An ADDRESS is hexadecimal, as llvm-objdump shows it; '-' reads them from standard input.\n"
+    "FILE is an ELF, PE or Mach-O image, or an object that ILC made. With no ADDRESS, list every\n"
+    "method and what is live at each of its return addresses. An ADDRESS is hexadecimal, as\n"
+    "llvm-objdump shows it, or NAME+OFFSET; '-' reads these, or a backtrace, from standard input.\n"
     "\n"
-    "  -m, --method PATTERN  only methods whose name contains PATTERN, or matches it if it\n"
-    "                        has * or ?; may be repeated\n"
-    "      --interrupted     the addresses are interrupted instructions, not return addresses\n"
-    "      --faulted         the addresses are instructions that took a hardware fault\n"
-    "      --target TARGET   override what the file says, as in net10 or net9-win-x64\n"
-    "      --json            write JSON Lines\n"
-    "      --color WHEN      always, never or auto (on a terminal, unless NO_COLOR is set)\n"
-    "  -h, --help            show this help\n"
-    "  -V, --version         show the version\n"
+    "Views:\n"
+    "  -m, --method PATTERN     only methods whose name contains PATTERN, or matches it if it\n"
+    "                           has * or ?; may be repeated\n"
+    "  -d, --disassemble        instructions, with each slot's lifetime beside them\n"
+    "      --details            header, slot table, exception clauses and unwind rule\n"
+    "      --verify             check the tables against each other and against the code\n"
+    "      --stats              what the tables cost, by part and for the largest methods\n"
+    "Addresses:\n"
+    "      --interrupted        they are interrupted instructions, not return addresses\n"
+    "      --faulted            they are instructions that took a hardware fault\n"
+    "      --load-address ADDR  they are from a process that had the file's start at ADDR\n"
+    "Input:\n"
+    "      --debug-file FILE    take symbols from this debug file, dSYM or PDB\n"
+    "      --no-debug-file      do not look for one\n"
+    "      --arch CPU           x64 or arm64, in a universal file\n"
+    "      --target TARGET      such as net10 or net9-win-x64; overrides what the file says\n"
+    "      --blob HEX           decode these bytes ('-': standard input) instead of a file\n"
+    "Output:\n"
+    "      --json               write JSON Lines\n"
+    "      --color WHEN         always, never or auto (on a terminal, unless NO_COLOR is set)\n"
+    "  -h, --help               show this help\n"
+    "  -V, --version            show the version\n"
     "\n"
     "Examples:\n"
     "  gcinfo-dump app                          every method\n"
-    "  gcinfo-dump app -m Main                  methods with 'main' in their name\n"
-    "  gcinfo-dump app 0x6b46f5 6B4710          what is live at two return addresses\n"
-    "  gcinfo-dump app --interrupted 0x6b46f0   may a thread be scanned here?\n"
-    "  gcinfo-dump app --json - <addresses.txt  the same for a script\n"
+    "  gcinfo-dump app -d -m Program.Main       one method's code and lifetimes\n"
+    "  gcinfo-dump app 0x6b46f5 Parser.Next+37  what is live at two return addresses\n"
+    "  gcinfo-dump app --interrupted 6b46f0     may a thread be scanned here?\n"
+    "  gcinfo-dump app - <backtrace.txt         the roots of each frame of a crash\n"
+    "  gcinfo-dump kernel.elf --verify          check an image before booting it\n"
     "\n"
-    "Exit status: 0 success; 1 a bad file or an address outside managed code; 2 wrong usage.\n";
+    "Exit status: 0 success; 1 a bad file, an address outside managed code or a finding;\n"
+    "2 wrong usage.\n";
 
 enum {
     OPTION_INTERRUPTED = 256,
     OPTION_FAULTED,
+    OPTION_LOAD_ADDRESS,
+    OPTION_DETAILS,
+    OPTION_VERIFY,
+    OPTION_STATS,
+    OPTION_DEBUG_FILE,
+    OPTION_NO_DEBUG_FILE,
     OPTION_TARGET,
+    OPTION_BLOB,
     OPTION_JSON,
     OPTION_COLOR,
 };
 
 static const struct option long_options[] = {
     {"method", required_argument, NULL, 'm'},
+    {"disassemble", no_argument, NULL, 'd'},
+    {"details", no_argument, NULL, OPTION_DETAILS},
+    {"verify", no_argument, NULL, OPTION_VERIFY},
+    {"stats", no_argument, NULL, OPTION_STATS},
     {"interrupted", no_argument, NULL, OPTION_INTERRUPTED},
     {"faulted", no_argument, NULL, OPTION_FAULTED},
+    {"load-address", required_argument, NULL, OPTION_LOAD_ADDRESS},
+    {"debug-file", required_argument, NULL, OPTION_DEBUG_FILE},
+    {"no-debug-file", no_argument, NULL, OPTION_NO_DEBUG_FILE},
+    {"arch", required_argument, NULL, OPTION_TARGET},
     {"target", required_argument, NULL, OPTION_TARGET},
+    {"blob", required_argument, NULL, OPTION_BLOB},
     {"json", no_argument, NULL, OPTION_JSON},
     {"color", required_argument, NULL, OPTION_COLOR},
     {"help", no_argument, NULL, 'h'},
@@ -71,6 +105,26 @@ static bool wants_color(const char *when)
     return strcmp(when, "always") == 0;
 }
 
+// Returns false for an option that is not a plain switch.
+static bool apply_switch(int option, options *chosen)
+{
+    const struct {
+        int option;
+        bool *setting;
+    } switches[] = {
+        {'d', &chosen->disassemble},      {OPTION_DETAILS, &chosen->details},
+        {OPTION_VERIFY, &chosen->verify}, {OPTION_STATS, &chosen->stats},
+        {OPTION_JSON, &chosen->json},     {OPTION_NO_DEBUG_FILE, &chosen->no_debug_file},
+    };
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        if (switches[i].option == option) {
+            *switches[i].setting = true;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void apply_option(int option, const char *word, options *chosen)
 {
     switch (option) {
@@ -83,6 +137,15 @@ static void apply_option(int option, const char *word, options *chosen)
     case OPTION_FAULTED:
         chosen->frame = GCINFO_FRAME_FAULTED;
         break;
+    case OPTION_LOAD_ADDRESS:
+        chosen->has_load_address = true;
+        if (!parse_address(optarg, &chosen->load_address)) {
+            report_usage("--load-address: '%s' is not a hexadecimal address", optarg);
+        }
+        break;
+    case OPTION_DEBUG_FILE:
+        chosen->debug_file = optarg;
+        break;
     case OPTION_TARGET:
         if (!parse_target(optarg, &chosen->target)) {
             report_usage("unknown target '%s'; it joins any of net8 to net11, linux, osx or win, "
@@ -90,8 +153,8 @@ static void apply_option(int option, const char *word, options *chosen)
                          optarg);
         }
         break;
-    case OPTION_JSON:
-        chosen->json = true;
+    case OPTION_BLOB:
+        chosen->blob = optarg;
         break;
     case OPTION_COLOR:
         chosen->color = wants_color(optarg);
@@ -107,30 +170,49 @@ static void apply_option(int option, const char *word, options *chosen)
     }
 }
 
+static void refuse_if(bool is_wrong, const char *message)
+{
+    if (is_wrong) {
+        report_usage("%s", message);
+    }
+}
+
 static void check_combination(const options *chosen)
 {
-    if (chosen->address_count > 0 && chosen->patterns.count > 0) {
-        report_usage("give either addresses or -m, not both");
-    }
-    if (chosen->address_count == 0 && chosen->frame != GCINFO_FRAME_CALLER) {
-        report_usage("--interrupted and --faulted need an address");
-    }
+    bool has_addresses = chosen->address_count > 0;
+    bool shows_methods = has_addresses || chosen->disassemble || chosen->details;
+    gcinfo_target target = chosen->target;
+    refuse_if(has_addresses && chosen->patterns.count > 0, "give either addresses or -m, not both");
+    refuse_if(!has_addresses && (chosen->frame != GCINFO_FRAME_CALLER || chosen->has_load_address),
+              "--interrupted, --faulted and --load-address need an address");
+    refuse_if(chosen->verify + chosen->stats + shows_methods > 1,
+              "--verify and --stats each go with no other view, and with no address");
+    refuse_if(chosen->debug_file && chosen->no_debug_file,
+              "give either --debug-file or --no-debug-file, not both");
+    refuse_if(chosen->blob && !(target.cpu && target.abi && target.version),
+              "a blob does not say what it is for: add a whole target, as in --target "
+              "net10-linux-x64");
+    refuse_if(chosen->blob && (chosen->disassemble || chosen->patterns.count || chosen->debug_file),
+              "a blob has no code or names, so -d, -m and --debug-file do not apply");
 }
 
 void parse_options(int argc, char **argv, options *chosen)
 {
     *chosen = (options){.color = wants_color("auto")};
-    for (int option; (option = getopt_long(argc, argv, ":m:hV", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":dm:hV", long_options, NULL)) != -1;) {
         char letter[] = {'-', (char)optopt, '\0'};
         bool is_letter = option == '?' && optopt > 0 && optopt < OPTION_INTERRUPTED;
-        apply_option(option, is_letter ? letter : argv[optind - 1], chosen);
+        if (!apply_switch(option, chosen)) {
+            apply_option(option, is_letter ? letter : argv[optind - 1], chosen);
+        }
     }
-    if (optind == argc) {
+    if (optind == argc && !chosen->blob) {
         report_usage("no file given; see --help");
     }
-    chosen->path = argv[optind++];
+    chosen->path = chosen->blob ? NULL : argv[optind++];
     chosen->addresses = argv + optind;
     chosen->address_count = (size_t)(argc - optind);
     chosen->color &= !chosen->json;
     check_combination(chosen);
+    chosen->details |= chosen->blob && chosen->address_count == 0;
 }

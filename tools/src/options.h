@@ -13,6 +13,15 @@ typedef struct options {
     VECTOR(const char *) patterns;
     gcinfo_target target; // fields that were not given are zero
     gcinfo_frame_kind frame;
+    char *blob; // in hexadecimal, in place of a file
+    const char *debug_file;
+    bool no_debug_file;
+    bool has_load_address;
+    uint64_t load_address;
+    bool disassemble;
+    bool details;
+    bool verify;
+    bool stats;
     bool json;
     bool color;
 } options;

@@ -1,23 +1,11 @@
 #include "program.h"
 
+#include "loader/debug_file.h"
 #include "target.h"
-
-// The header lies in data, which linkers put after code.
-static gcinfo_error find_module(program *app)
-{
-    gcinfo_error error = {GCINFO_NO_MODULE_HEADER, 0};
-    for (size_t i = app->file.regions.count; i-- > 0 && error.status == GCINFO_NO_MODULE_HEADER;) {
-        error = gcinfo_find_module(app->file.regions.items[i], &app->module);
-    }
-    if (error.status == GCINFO_NO_MODULE_HEADER) {
-        app->module = (gcinfo_module){0};
-    }
-    return error;
-}
 
 static uint8_t choose_version(program *app, const options *chosen)
 {
-    gcinfo_error error = find_module(app);
+    gcinfo_error error = binary_find_module(&app->file, &app->module);
     if (chosen->target.version) {
         return chosen->target.version;
     }
@@ -25,7 +13,7 @@ static uint8_t choose_version(program *app, const options *chosen)
         report_fatal("unknown ReadyToRun version %u.%u; .NET %d to %d are supported",
                      app->module.major, app->module.minor, FIRST_RELEASE, LAST_RELEASE);
     }
-    if (error.status && binary_section(&app->file, "__managedcode")) {
+    if (error.status && binary_code_section(&app->file)) {
         report_fatal("managed code without a ReadyToRun header, which is damaged or was dropped by "
                      "the link; name the release, as in --target net10");
     }
@@ -40,16 +28,72 @@ static void open_image(program *app, gcinfo_target target)
     gcinfo_error error = binary_open_image(&app->file, target, false, &app->image);
     if (error.status == GCINFO_BAD_SEARCH_TABLE &&
         !binary_open_image(&app->file, target, true, &app->image).status) {
-        report_error("%s; reading the unwind table without it", describe_error(error));
-    } else if (error.status) {
-        report_fatal("%s", describe_error(error));
+        VECTOR_PUSH(&app->table_faults,
+                    keep_format("%s; reading the unwind table without it", describe_error(error)));
+    } else if (error.status || app->image.code.size == 0) {
+        const char *fault = error.status ? keep_format("%s", describe_error(error))
+                                         : gcinfo_status_message(GCINFO_NO_MANAGED_CODE);
+        VECTOR_PUSH(&app->table_faults, fault);
+        app->image.target = target;
+        app->is_unusable = true;
     }
-    if (app->image.code.size == 0) {
-        report_fatal("the unwind table lists no managed method");
+}
+
+// Whether the function at a position starts a method by the metadata's word. If so, the managed
+// code is made to include it.
+static bool take_in_method(program *app, uint32_t position)
+{
+    gcinfo_function function = {0};
+    gcinfo_function_at(&app->image, position, &function);
+    gcinfo_bytes *code = &app->image.code;
+    uint64_t start = smaller(code->address, function.start);
+    uint64_t end = larger(code->address + code->size, function.start + function.size);
+    gcinfo_bytes widened = binary_bytes(&app->file, start, end - start);
+    if (!names_has_method(&app->names, function.start) || !widened.data) {
+        return false;
     }
-    if (gcinfo_function_count(&app->image) == 0) {
-        program_build_index(app);
+    *code = widened;
+    return true;
+}
+
+// The number of functions that start before an address.
+static uint32_t functions_before(const gcinfo_image *image, uint64_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = gcinfo_function_count(image); low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        gcinfo_function function;
+        gcinfo_function_at(image, middle, &function);
+        low = function.start < address ? middle + 1 : low;
+        high = function.start < address ? high : middle;
     }
+    return low;
+}
+
+// Where managed code had to be found by its records, a damaged method at either end looks native.
+static void take_in_damaged_ends(program *app)
+{
+    const gcinfo_bytes code = app->image.code;
+    uint32_t first = functions_before(&app->image, code.address);
+    uint32_t end = functions_before(&app->image, code.address + code.size);
+    while (first > 0 && take_in_method(app, first - 1)) {
+        first--;
+    }
+    while (end < gcinfo_function_count(&app->image) && take_in_method(app, end)) {
+        end++;
+    }
+}
+
+// A large program has several times as many symbols as methods, and few views name the others.
+static void read_symbols(program *app, const options *chosen)
+{
+    gcinfo_bytes wanted = chosen->disassemble || chosen->details ? ALL_ADDRESSES : app->image.code;
+    symbol_list *symbols = &app->names.incoming;
+    binary_list_symbols(&app->file, wanted, symbols);
+    if (!chosen->no_debug_file) {
+        app->debug_file = add_debug_symbols(&app->file, chosen->debug_file, wanted, symbols);
+    }
+    names_take_symbols(&app->names);
 }
 
 void program_open(program *app, gcinfo_bytes contents, const options *chosen)
@@ -58,19 +102,41 @@ void program_open(program *app, gcinfo_bytes contents, const options *chosen)
     binary *file = &app->file;
     binary_open(file, chosen->path, contents);
     if (file->is_debug_file) {
-        report_fatal("a debug file, which holds no code or GCInfo; name the program itself");
+        refuse_debug_file();
     }
     if (chosen->target.cpu && chosen->target.cpu != file->cpu) {
         report_fatal("built for %s, not %s", cpu_name(file->cpu), cpu_name(chosen->target.cpu));
     }
     gcinfo_abi abi = chosen->target.abi ? chosen->target.abi : file->abi;
     open_image(app, (gcinfo_target){file->cpu, abi, choose_version(app, chosen)});
-    names_add_symbols(&app->names, file);
+    if (app->is_unusable) {
+        return;
+    }
+    names_add_metadata(&app->names, file, &app->module, app->image.target);
+    if (file->has_unmarked_code) {
+        take_in_damaged_ends(app);
+    }
+    if (chosen->address_count == 0 || !binary_can_search(file, &app->image)) {
+        program_build_index(app);
+    }
+    read_symbols(app, chosen);
+}
+
+void program_open_blob(program *app, gcinfo_bytes blob, gcinfo_target target)
+{
+    *app = (program){.is_blob = true, .blob_method = {.is_managed = true, .blob = {blob, target}}};
+    gcinfo_header header;
+    gcinfo_error error = gcinfo_read_header(&app->blob_method.blob, &header);
+    if (error.status) {
+        report_fatal("%s", describe_error(error));
+    }
+    app->image.target = target;
+    app->image.code.size = app->blob_method.size = header.code_length;
 }
 
 void program_build_index(program *app)
 {
-    if (app->index) {
+    if (app->index || app->is_blob) {
         return;
     }
     size_t size = gcinfo_index_size(&app->image);
@@ -80,13 +146,40 @@ void program_build_index(program *app)
         report_fatal("%s", describe_error(error));
     }
     if (app->image.damage.status) {
-        report_error("%s; methods may be missing", describe_error(app->image.damage));
+        VECTOR_PUSH(&app->table_faults,
+                    keep_format("%s; methods may be missing", describe_error(app->image.damage)));
     }
+}
+
+gcinfo_error program_find_method(const program *app, uint64_t address, gcinfo_function *function)
+{
+    if (!app->is_blob) {
+        return gcinfo_find_method(&app->image, address, function);
+    }
+    *function = app->blob_method;
+    return (gcinfo_error){address < function->size ? GCINFO_OK : GCINFO_OUTSIDE_METHOD, address};
+}
+
+uint32_t program_function_count(const program *app)
+{
+    return app->is_blob ? 1 : gcinfo_function_count(&app->image);
+}
+
+gcinfo_error program_function_at(const program *app, uint32_t position, gcinfo_function *function)
+{
+    if (!app->is_blob) {
+        return gcinfo_function_at(&app->image, position, function);
+    }
+    *function = app->blob_method;
+    return (gcinfo_error){GCINFO_OK, 0};
 }
 
 void program_close(program *app)
 {
     names_free(&app->names);
     free(app->index);
-    binary_close(&app->file);
+    free(app->table_faults.items);
+    if (!app->is_blob) {
+        binary_close(&app->file);
+    }
 }

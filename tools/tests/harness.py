@@ -10,10 +10,13 @@ import unittest
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import foreign
 import toolchain
 
 CAPTURED = toolchain.FIXTURES / "captured"
 SAMPLE = CAPTURED / "net10-linux-x64.so"
+TARGETS = [toolchain.Target(release, cpu, system) for system in foreign.IMAGE_SUFFIXES
+           for release in toolchain.RELEASES for cpu in toolchain.CPUS]
 FAST = os.environ["GCINFO_DUMP"]
 SANITIZED = os.environ["GCINFO_DUMP_SANITIZED"]
 FULL_RUN = os.environ.get("RIGEL_FULL") == "1"
@@ -74,6 +77,45 @@ class ToolTest(unittest.TestCase):
         result = dump(file, *arguments)
         self.assertEqual((result.status, result.output), (1, ""), result.errors)
         self.assertRegex(result.errors, rf"\Agcinfo-dump: {re.escape(str(file))}: .*{cause}.*\n\Z")
+
+
+def image_of(target):
+    return CAPTURED / f"{target}{foreign.IMAGE_SUFFIXES[target.os]}"
+
+
+def object_of(target):
+    return CAPTURED / f"{target}.o"
+
+
+def link_elf(managed, output, *flags):
+    imports = (f"--defsym={name}=reverse_pinvoke" for name in foreign.imports_of(managed))
+    toolchain.run("ld.lld-19", "-shared", "-Bsymbolic", "--eh-frame-hdr", managed, *imports, *flags,
+                  "-o", output)
+    return output
+
+
+def portable(value):
+    """JSON less what depends on the link."""
+    linked = ("address", "record", "encoding", "type", "type_name", "name", "symbol")
+    if isinstance(value, dict):
+        return {key: portable(item) for key, item in value.items() if key not in linked}
+    return [portable(item) for item in value] if isinstance(value, list) else value
+
+
+def is_same_method(name, symbol):
+    """Whether a symbol has a name's words in order. It adds an assembly and type arguments."""
+    rest = symbol
+    for word in re.findall("[A-Za-z]+", name):
+        _, found, rest = rest.partition(word)
+        if not found:
+            return False
+    return True
+
+
+def text_slot(slot):
+    place = slot.get("register") or f"[{slot['base']}{slot['offset']:+#x}]"
+    flags = ",".join(flag for flag in ("interior", "pinned") if slot[flag])
+    return f"{place}({flags})" if flags else place
 
 
 def patched(data, offset, replacement):

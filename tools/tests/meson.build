@@ -1,4 +1,8 @@
-sanitized_dump = executable('gcinfo-dump-sanitized', tool_sources, gcinfo_sources,
+sanitized_libraries = static_library('tool-libraries-sanitized', gcinfo_sources, stackwalk_sources,
+                                     include_directories: stackwalk_source_includes,
+                                     dependencies: sanitizers_dep,
+                                     override_options: ['optimization=0'])
+sanitized_dump = executable('gcinfo-dump-sanitized', tool_sources, link_with: sanitized_libraries,
                             dependencies: [tool_deps, sanitizers_dep],
                             override_options: ['optimization=0'], kwargs: tool_settings)
 
@@ -8,7 +12,8 @@ tool_test_environment = {
   'PYTHONPATH': fixtures_dir,
 }
 
-foreach name : ['addresses', 'bad_files', 'command_line', 'dump', 'mutations', 'real_programs']
+foreach name : ['real_programs', 'mutations', 'dump', 'addresses', 'backtraces', 'bad_files',
+                'command_line', 'containers', 'names', 'verify', 'views']
   test(name.replace('_', '-'), python, args: [files('test_@0@.py'.format(name))], suite: 'tools',
        env: tool_test_environment, depends: [gcinfo_dump, sanitized_dump], timeout: 600)
 endforeach

@@ -5,8 +5,9 @@ import struct
 import unittest
 
 import toolchain
-from harness import (CAPTURED, FAST, SAMPLE, ToolTest, dump, elf_sections, patched,
-                     read_transcript)
+from harness import (CAPTURED, FAST, SAMPLE, ToolTest, dump, elf_sections, image_of, object_of,
+                     patched, read_transcript)
+from toolchain import Target
 
 MACHINE_FIELD = 18
 SECTION_TABLE_FIELD = 40
@@ -29,10 +30,39 @@ class BadFiles(ToolTest):
     def test_a_c_program(self):
         self.assert_refused(FAST, "not a NativeAOT binary")
 
+    def test_a_jit_assembly(self):
+        self.assert_refused(toolchain.csc(), "not a NativeAOT binary: a .NET assembly for the JIT")
+
+    def test_c_for_other_systems(self):
+        source = self.write(b"int f(void) { return 1; }", "f.c")
+        for triple, cause in (("x86_64-windows-msvc", "not a NativeAOT"),
+                              ("arm64-apple-macos12", "not a NativeAOT"),
+                              ("aarch64-linux-gnu", "not a NativeAOT"),
+                              ("i686-windows-msvc", r"another CPU \(x86\)"),
+                              ("i386-apple-macos10.12", r"another CPU \(x86\)")):
+            toolchain.run("clang", f"--target={triple}", "-c", source, "-o", self.scratch / "f.o")
+            self.assert_refused(self.scratch / "f.o", cause)
+
     def test_truncated(self):
-        for size in (4, 63, 64, 500, 4096, len(self.data) // 2, len(self.data) - 1):
-            with self.subTest(size):
-                self.assert_refused(self.write(self.data[:size]), "truncated")
+        for target in (Target(10, "x64", system) for system in ("linux", "windows", "osx")):
+            for file in (image_of(target), object_of(target)):
+                data = file.read_bytes()
+                end = len(data.rstrip(b"\0"))  # a linker may pad the file
+                for size in (4, 63, 64, 500, 4096, end // 2, end - 1):
+                    with self.subTest(file=file.name, size=size):
+                        self.assert_refused(self.write(data[:size]), "truncated")
+
+    def test_one_damaged_method_in_the_other_containers(self):
+        for target in (Target(10, "x64", "windows"), Target(10, "arm64", "osx")):
+            for file in (image_of(target), object_of(target)):
+                victim = self.method_named(file, "Roots.Tree", "--details")
+                blob = bytes.fromhex(victim["blob"]["bytes"])
+                damaged = self.write(file.read_bytes().replace(blob, b"\xff" * len(blob)))
+                result = dump(damaged, "--json")
+                self.assertEqual(result.status, 1)
+                self.assertRegex(result.errors, r"\A.*: method 0x\w+ Roots.Tree: .+\n\Z")
+                self.assertEqual(result.records("method"), [
+                    method for method in self.methods(file) if method["name"] != "Roots.Tree"])
 
     def test_truncated_without_a_section_table(self):
         toolchain.run("llvm-objcopy", "--strip-sections", SAMPLE, self.scratch / "bare")

@@ -2,10 +2,15 @@
 
 import os
 import pty
+import re
 import subprocess
 import unittest
+from pathlib import Path
 
 from harness import SAMPLE, SANITIZED, ToolTest, dump
+from toolchain import run
+
+TOOLS = Path(__file__).resolve().parents[1]
 
 
 class CommandLine(ToolTest):
@@ -16,11 +21,31 @@ class CommandLine(ToolTest):
         self.assertIn("Examples:", self.succeed("--help").output)
         self.assertRegex(self.succeed("--version").output, r"\Agcinfo-dump .* \d+\.\d+\.\d+\n\Z")
 
+    def test_the_manual_and_the_completion_have_every_option(self):
+        options = set(re.findall(r"--[a-z-]+", self.succeed("--help").output))
+        self.assertEqual(run("mandoc", "-Tlint", "-Wwarning", TOOLS / "gcinfo-dump.1"), "")
+        manual = re.sub(".\b", "", run("mandoc", "-Tascii", TOOLS / "gcinfo-dump.1"))
+        self.assertEqual(set(re.findall(r"--[a-z-]+", manual)), options)
+        self.assertEqual(set(self.complete("--")), options)
+        self.assertEqual(self.complete("--arch", "a"), ["arm64"])
+        self.assertIn("net9-osx-x64", self.complete("--target", "net9"))
+        self.assertEqual(self.complete("-d", f"{SAMPLE.with_suffix('')}.e"),
+                         [str(SAMPLE.with_suffix(".expected"))])
+
+    def complete(self, *words):
+        script = '''. /usr/share/bash-completion/bash_completion; . "$0"
+            COMP_WORDS=(gcinfo-dump "$@") COMP_CWORD=$# COMP_LINE="gcinfo-dump $*"
+            COMP_POINT=${#COMP_LINE}
+            _gcinfo_dump; echo "${COMPREPLY[@]}"'''
+        return run("bash", "-c", script, TOOLS / "gcinfo-dump.bash", *words).split()
+
     def test_wrong_usage(self):
         for arguments, cause in (([], "no file"), (["--nonsense"], "--nonsense"), (["-xh"], "-x"),
                                  ([SAMPLE, "-m"], "-m needs"), ([SAMPLE, "-m", "a", "1"], "either"),
                                  ([SAMPLE, "--interrupted"], "need an address"),
                                  ([SAMPLE, "--color=maybe"], "maybe"),
+                                 ([SAMPLE, "--verify", "-d"], "no other view"),
+                                 ([SAMPLE, "--load-address=x", "1"], "not a hexadecimal"),
                                  ([SAMPLE, "--target=net7"], "net7")):
             with self.subTest(arguments):
                 result = dump(*arguments)

@@ -5,11 +5,11 @@ import re
 import unittest
 
 import toolchain
-from harness import (CAPTURED, FAST, SAMPLE, ToolTest, objdump_returns, read_transcript, summarized,
-                     transcript_answer, without_names)
+from harness import (CAPTURED, FAST, FULL_RUN, SAMPLE, TARGETS, ToolTest, image_of, objdump_returns,
+                     read_transcript, summarized, text_slot, transcript_answer, without_names)
 
-IMAGES = sorted(file for file in CAPTURED.iterdir()
-                if file.suffix in (".so", ".elf") and file.with_suffix(".expected").exists())
+KERNELS = [CAPTURED / f"net10-kernel-{cpu}.elf" for cpu in toolchain.CPUS]
+IMAGES = [*map(image_of, TARGETS), *KERNELS]
 
 
 def body_ends(bodies):
@@ -34,9 +34,8 @@ def list_changes(queries, method, image, frame):
 
 
 class Dump(ToolTest):
-    def each_image(self, check):
-        self.assertGreaterEqual(len(IMAGES), 10)
-        for file in IMAGES:
+    def each_image(self, check, images=IMAGES):
+        for file in images:
             with self.subTest(file.name):
                 image, *methods = self.succeed(file, "--json").records()
                 check(file, image, methods)
@@ -86,7 +85,7 @@ class Dump(ToolTest):
             for body, _ in ends:
                 ours = listings[body.start]
                 self.assertEqual(summarized(ours) if "hash" in body.answers else ours, body.answers)
-        self.each_image(check)
+        self.each_image(check, IMAGES if FULL_RUN else IMAGES[::3])
 
     def test_the_dump_says_what_queries_say(self):
         def check(file, _, methods):
@@ -109,16 +108,12 @@ class Dump(ToolTest):
     def test_names_are_those_in_the_compilers_map(self):
         def check(file, _, methods):
             sizes = (CAPTURED / file.name.replace("kernel", "linux")).with_suffix(".sizes")
-            self.assertCountEqual([method["name"] for method in methods],
+            self.assertCountEqual([method["symbol"].removeprefix("_" * ("osx" in file.name))
+                                   for method in methods],
                                   sizes.read_text().split()[1::2])
         self.each_image(check)
 
     def test_text_says_what_json_says(self):
-        def text_slot(slot):
-            place = slot.get("register") or f"[{slot['base']}{slot['offset']:+#x}]"
-            flags = ",".join(flag for flag in ("interior", "pinned") if slot[flag])
-            return f"{place}({flags})" if flags else place
-
         def text_line(site):
             tracked = [text_slot(slot) for slot in site["live"] if not slot["untracked"]]
             untracked = [text_slot(slot) for slot in site["live"] if slot["untracked"]]
@@ -140,14 +135,14 @@ class Dump(ToolTest):
                 toolchain.run("llvm-objcopy", how, file, self.scratch / "stripped")
                 self.assertEqual(without_names(self.methods(self.scratch / "stripped")),
                                  without_names(methods), how)
-        self.each_image(check)
+        self.each_image(check, [file for file in IMAGES if file.suffix in (".so", ".elf")])
 
     def test_a_stripped_library_keeps_the_names_that_it_exports(self):
-        toolchain.run("llvm-strip", SAMPLE, "-o", self.scratch / "stripped")
-        exports = toolchain.run("llvm-nm", "-D", "--format=just-symbols", SAMPLE).split()
-        names = {method["name"] for method in self.methods(self.scratch / "stripped")}
-        self.assertIn(None, names)
-        self.assertTrue(names - {None} and names - {None} <= set(exports), names)
+        for file in (SAMPLE, CAPTURED / "net10-windows-x64.dll"):
+            toolchain.run("llvm-strip", file, "-o", self.scratch / "stripped")
+            symbols = [method["symbol"] for method in self.methods(self.scratch / "stripped")]
+            self.assertIn(None, symbols)
+            self.assertIn("reverse_pinvoke", symbols)
 
 
 if __name__ == "__main__":

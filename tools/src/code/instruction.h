@@ -15,8 +15,9 @@ typedef enum instruction_kind {
 } instruction_kind;
 
 typedef struct instruction {
-    uint8_t length; // at least 1
-    uint8_t kind;   // an instruction_kind
+    uint8_t length;   // at least 1
+    uint8_t kind;     // an instruction_kind
+    bool is_relative; // its meaning depends on its address
     bool has_target;
     uint64_t target; // of a direct branch, or of an operand relative to the instruction
 } instruction;
@@ -24,6 +25,10 @@ typedef struct instruction {
 // Each measures the first instruction of `code`, which is not empty.
 instruction measure_x64_instruction(const gcinfo_bytes *code);
 instruction measure_arm64_instruction(const gcinfo_bytes *code);
+
+// How far the prolog at the start of `code` lowers SP, which a rule based on the frame pointer does
+// not tell. Zero if that is not plain to see.
+uint64_t arm64_frame_size(gcinfo_bytes code);
 
 static inline instruction measure_instruction(gcinfo_cpu cpu, const gcinfo_bytes *code)
 {

@@ -258,7 +258,7 @@ instruction measure_x64_instruction(const gcinfo_bytes *code)
         int64_t distance = form == REL8
                                ? sign_extend(*state.next, 8)
                                : (int32_t)bytes_u32(*code, (uint64_t)(state.relative - start));
-        found.has_target = true;
+        found.is_relative = found.has_target = true;
         found.target = code->address + length + (uint64_t)distance;
     }
     return found;

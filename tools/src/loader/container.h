@@ -1,7 +1,8 @@
 // What each container format adds to LLVM's reading of it.
 //
-// llvm-c recognises and validates a file, and lists its sections and symbols. It has no accessor
-// for the CPU, segments, directories, exports or addends, so the containers read those themselves.
+// llvm-c recognises and validates a file, and lists its slices, sections, symbols and relocations.
+// It has no accessor for the CPU, segments, directories, exports or addends, so the containers
+// read those themselves.
 #ifndef TOOL_CONTAINER_H
 #define TOOL_CONTAINER_H
 
@@ -11,31 +12,54 @@
 
 typedef struct container {
     const char *name;
+    const char *code_section;
     // Sets `cpu`, `abi` and the kind of file, and refuses what is not for us.
     void (*read_header)(binary *file);
-    // Sets `base` and `regions`, once the sections are listed.
+    // Once the sections are listed: sets `base` and `regions`, and relocates an object.
     void (*map)(binary *file);
     // Adds the symbols that LLVM does not list. May be null.
-    void (*add_exports)(binary *file);
+    void (*add_exports)(const binary *file, symbol_list *list);
+    // Completes a pointer that the dynamic loader would. May be null.
+    uint64_t (*fix_pointer)(const binary *file, uint64_t address, uint64_t stored);
     gcinfo_error (*open_image)(binary *file, gcinfo_target target, bool distrust_search_table,
                                gcinfo_image *image);
 } container;
 
 extern const container elf_container;
+extern const container pe_container;
+extern const container coff_container;
+extern const container macho_container;
 
 _Noreturn void refuse_cpu(const char *name);
 
 // The file's bytes at an offset. If it ends before they do, the message names them as `what`.
 gcinfo_bytes require_bytes(const binary *file, uint64_t offset, uint64_t size, const char *what);
 
-// The bytes of a section, or else those between two symbols that a linker script has defined.
-gcinfo_bytes bytes_of_section(binary *file, const char *name, const char *start_symbol,
-                              const char *end_symbol);
+// The whole region that holds an address, or no bytes.
+gcinfo_bytes region_holding(const binary *file, uint64_t address);
+void add_sections_as_regions(binary *file);
+
+// No bytes if there is no such section.
+gcinfo_bytes section_bytes(const binary *file, const char *name);
+
+// Fills `file->symbols`.
+void read_all_symbols(binary *file);
 
 // --- Through LLVM
 
 LLVMBinaryRef llvm_open(gcinfo_bytes contents);
+gcinfo_bytes llvm_slice(LLVMBinaryRef universal, const char *architecture);
 void llvm_list_sections(binary *file);
-void llvm_list_symbols(binary *file);
+void llvm_list_symbols(binary *file, gcinfo_bytes wanted, symbol_list *list);
+
+typedef struct llvm_relocation {
+    size_t section; // its position in `file->sections`
+    uint64_t offset;
+    uint64_t type;
+    uint64_t symbol_address;
+} llvm_relocation;
+
+typedef void (*llvm_relocation_visitor)(void *context, const llvm_relocation *relocation);
+void llvm_list_relocations(binary *file, llvm_relocation_visitor visit, void *context);
 
 #endif

@@ -42,13 +42,11 @@ static void read_elf_header(binary *file)
     if (header.e_type == ET_CORE) {
         report_fatal("a core file: name the program that it came from");
     }
-    if (header.e_type == ET_REL) {
-        report_fatal("an object file: link it first");
-    }
     require_bytes(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), "the segment table");
     require_bytes(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), "the section table");
     file->cpu = header.e_machine == EM_X86_64 ? GCINFO_X64 : GCINFO_ARM64;
     file->abi = GCINFO_SYSTEM_V;
+    file->is_object = header.e_type == ET_REL;
 }
 
 static bool read_segment(const binary *file, uint32_t index, Elf64_Phdr *segment)
@@ -73,14 +71,30 @@ gcinfo_bytes elf_segment(const binary *file, uint32_t type)
 // A debug file keeps the headers of the sections that it has no contents for.
 static bool has_hollow_code(const binary *file)
 {
-    const section *code = binary_section(file, "__managedcode");
+    const section *code = binary_code_section(file);
     code = code ? code : binary_section(file, ".text");
     return code && code->size > 0 && !code->bytes.data;
+}
+
+static void read_build_identity(binary *file)
+{
+    const uint64_t id_offset = sizeof(Elf64_Nhdr) + sizeof ELF_NOTE_GNU;
+    gcinfo_bytes note = section_bytes(file, ".note.gnu.build-id");
+    file->build_id = bytes_slice(note, id_offset, bytes_u32(note, offsetof(Elf64_Nhdr, n_descsz)));
+    gcinfo_bytes link = section_bytes(file, ".gnu_debuglink");
+    file->debug_link = bytes_string(link, 0);
+    file->has_debug_crc = file->debug_link != NULL;
+    file->debug_crc = bytes_u32(link, link.size - sizeof(uint32_t));
 }
 
 static void map_elf(binary *file)
 {
     file->is_debug_file = has_hollow_code(file);
+    if (file->is_object && !file->is_debug_file) {
+        relocate_elf_object(file);
+        return;
+    }
+    read_build_identity(file);
     file->base = UINT64_MAX;
     Elf64_Phdr segment;
     for (uint32_t i = 0; !file->is_debug_file && read_segment(file, i, &segment); i++) {
@@ -93,7 +107,7 @@ static void map_elf(binary *file)
     }
 }
 
-static void add_dynamic_symbols(binary *file)
+static void add_dynamic_symbols(const binary *file, symbol_list *list)
 {
     const section *table = binary_section(file, ".dynsym");
     const section *strings = binary_section(file, ".dynstr");
@@ -103,15 +117,48 @@ static void add_dynamic_symbols(binary *file)
          offset += sizeof entry) {
         const char *name = bytes_string(strings->bytes, entry.st_name);
         if (name && entry.st_shndx != SHN_UNDEF) {
-            VECTOR_PUSH(&file->symbols, (symbol){entry.st_value, name});
+            VECTOR_PUSH(list, (symbol){entry.st_value, name});
         }
     }
 }
 
+static gcinfo_bytes dynamic_relocations(const binary *file)
+{
+    gcinfo_bytes dynamic = elf_segment(file, PT_DYNAMIC);
+    uint64_t address = 0;
+    uint64_t size = 0;
+    Elf64_Dyn entry;
+    for (uint64_t offset = 0; bytes_read(dynamic, offset, &entry, sizeof entry);
+         offset += sizeof entry) {
+        address = entry.d_tag == DT_RELA ? entry.d_un.d_ptr : address;
+        size = entry.d_tag == DT_RELASZ ? entry.d_un.d_val : size;
+    }
+    return binary_bytes(file, address, size);
+}
+
+// lld leaves the field zero, and the address in the relocation alone.
+static uint64_t fix_elf_pointer(const binary *file, uint64_t address, uint64_t stored)
+{
+    gcinfo_bytes table = stored ? (gcinfo_bytes){0} : dynamic_relocations(file);
+    Elf64_Rela entry;
+    for (uint64_t offset = 0; bytes_read(table, offset, &entry, sizeof entry);
+         offset += sizeof entry) {
+        if (entry.r_offset == address) {
+            gcinfo_bytes symbols = section_bytes(file, ".dynsym");
+            uint64_t field =
+                ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value);
+            return bytes_u64(symbols, field) + (uint64_t)entry.r_addend;
+        }
+    }
+    return stored;
+}
+
 const container elf_container = {
     .name = "ELF",
+    .code_section = "__managedcode",
     .read_header = read_elf_header,
     .map = map_elf,
     .add_exports = add_dynamic_symbols,
+    .fix_pointer = fix_elf_pointer,
     .open_image = elf_open_image,
 };

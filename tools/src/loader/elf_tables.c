@@ -6,8 +6,33 @@ enum {
     LENGTH_SIZE = 4
 };
 
-// Reads on to the next FDE of ILC's, whose CIE has a language-specific record but no personality.
-static bool next_managed_fde(const gcinfo_bytes *eh_frame, uint64_t *cursor, gcinfo_fde *fde)
+static const symbol *find_symbol(binary *file, const char *name)
+{
+    read_all_symbols(file);
+    for (size_t i = 0; i < file->symbols.count; i++) {
+        if (strcmp(file->symbols.items[i].name, name) == 0) {
+            return &file->symbols.items[i];
+        }
+    }
+    return NULL;
+}
+
+static gcinfo_bytes bytes_of_section(binary *file, const char *name, const char *start_symbol,
+                                     const char *end_symbol)
+{
+    const section *named = binary_section(file, name);
+    if (named) {
+        return named->bytes;
+    }
+    const symbol *start = find_symbol(file, start_symbol);
+    const symbol *end = find_symbol(file, end_symbol);
+    if (!start || !end) {
+        return (gcinfo_bytes){0};
+    }
+    return binary_bytes(file, start->address, end->address - start->address);
+}
+
+bool next_managed_fde(const gcinfo_bytes *eh_frame, uint64_t *cursor, gcinfo_fde *fde)
 {
     gcinfo_cie cie = {0};
     uint64_t address;
@@ -104,11 +129,7 @@ static gcinfo_bytes find_records(binary *file, const gcinfo_bytes *eh_frame)
                                             "__dotnet_eh_table_end");
     gcinfo_fde fde;
     for (uint64_t cursor = 0; records.size == 0 && next_managed_fde(eh_frame, &cursor, &fde);) {
-        for (size_t i = 0; i < file->regions.count; i++) {
-            if (bytes_contain(file->regions.items[i], fde.lsda)) {
-                records = file->regions.items[i];
-            }
-        }
+        records = region_holding(file, fde.lsda);
     }
     return records;
 }

@@ -1,5 +1,6 @@
 // Everything that goes through llvm-c's object file reader.
-#include "loader/container.h"
+#include "loader/object.h"
+#include "support/text.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/ErrorHandling.h>
@@ -10,7 +11,7 @@ static int first_line_length(const char *text)
 }
 
 // LLVM's accessors have no way to return an error, and abort if this returns.
-static void report_llvm_error(const char *reason)
+static _Noreturn void report_llvm_error(const char *reason)
 {
     report_fatal("damaged file: %.*s", first_line_length(reason), reason);
 }
@@ -32,12 +33,45 @@ LLVMBinaryRef llvm_open(gcinfo_bytes contents)
     return opened;
 }
 
+gcinfo_bytes llvm_slice(LLVMBinaryRef universal, const char *architecture)
+{
+    char *message = NULL;
+    LLVMBinaryRef slice = LLVMMachOUniversalBinaryCopyObjectForArch(universal, architecture,
+                                                                    strlen(architecture), &message);
+    if (!slice) {
+        if (!strstr(message, "does not contain")) {
+            report_llvm_error(message);
+        }
+        LLVMDisposeMessage(message);
+        return (gcinfo_bytes){0};
+    }
+    LLVMMemoryBufferRef buffer = LLVMBinaryCopyMemoryBuffer(slice);
+    gcinfo_bytes bytes = {(const uint8_t *)LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer),
+                          0};
+    LLVMDisposeMemoryBuffer(buffer);
+    LLVMDisposeBinary(slice);
+    return bytes;
+}
+
+static uint64_t offset_in_file(const binary *file, const void *pointer)
+{
+    return (uintptr_t)pointer - (uintptr_t)file->file.data;
+}
+
+static const char *terminated(const binary *file, const char *name)
+{
+    if (name && offset_in_file(file, name) < smaller(file->long_names, file->file.size)) {
+        return keep_string(name, strnlen(name, file->name_field_size));
+    }
+    return name ? name : "";
+}
+
 static section read_section(const binary *file, LLVMSectionIteratorRef iterator)
 {
-    const char *name = LLVMGetSectionName(iterator);
-    section found = {.name = name ? name : "", .size = LLVMGetSectionSize(iterator)};
+    section found = {.name = terminated(file, LLVMGetSectionName(iterator)),
+                     .size = LLVMGetSectionSize(iterator)};
     // For a section without contents, LLVM gives the start of the file.
-    uint64_t offset = (uintptr_t)LLVMGetSectionContents(iterator) - (uintptr_t)file->file.data;
+    uint64_t offset = offset_in_file(file, LLVMGetSectionContents(iterator));
     if (offset != 0) {
         found.bytes = bytes_slice(file->file, offset, found.size);
     }
@@ -55,21 +89,76 @@ void llvm_list_sections(binary *file)
     LLVMDisposeSectionIterator(iterator);
 }
 
-void llvm_list_symbols(binary *file)
+// Returns false for a symbol that an image does not define. `home` is only room to work in.
+static bool find_symbol_address(binary *file, LLVMSymbolIteratorRef iterator,
+                                LLVMSectionIteratorRef home, uint64_t *address)
+{
+    LLVMMoveToContainingSection(home, iterator);
+    bool is_defined = !LLVMObjectFileIsSectionIteratorAtEnd(file->llvm, home);
+    *address = is_defined ? LLVMGetSymbolAddress(iterator) : 0;
+    if (is_defined && file->section_at_offset.count > 0) {
+        // llvm-c does not number sections, so they are known by their contents.
+        uint64_t offset = offset_in_file(file, LLVMGetSectionContents(home));
+        uint32_t number = address_map_get(&file->section_at_offset, offset);
+        is_defined = number != 0 && LLVMGetSectionSize(home) != 0;
+        if (is_defined) {
+            *address +=
+                file->sections.items[number - 1].bytes.address - LLVMGetSectionAddress(home);
+        }
+    }
+    if (!is_defined && file->is_object) {
+        *address = import_address(file, LLVMGetSymbolName(iterator));
+    }
+    return is_defined || file->is_object;
+}
+
+void llvm_list_symbols(binary *file, gcinfo_bytes wanted, symbol_list *list)
 {
     LLVMSymbolIteratorRef iterator = LLVMObjectFileCopySymbolIterator(file->llvm);
     LLVMSectionIteratorRef home = LLVMObjectFileCopySectionIterator(file->llvm);
     for (; iterator && home && !LLVMObjectFileIsSymbolIteratorAtEnd(file->llvm, iterator);
          LLVMMoveToNextSymbol(iterator)) {
-        LLVMMoveToContainingSection(home, iterator);
-        if (LLVMObjectFileIsSectionIteratorAtEnd(file->llvm, home)) {
-            continue;
-        }
-        const char *name = LLVMGetSymbolName(iterator);
-        if (name) {
-            VECTOR_PUSH(&file->symbols, (symbol){LLVMGetSymbolAddress(iterator), name});
+        uint64_t address;
+        if (find_symbol_address(file, iterator, home, &address) &&
+            (file->is_object || bytes_contain(wanted, address))) {
+            VECTOR_PUSH(list, (symbol){address, terminated(file, LLVMGetSymbolName(iterator))});
         }
     }
     LLVMDisposeSectionIterator(home);
     LLVMDisposeSymbolIterator(iterator);
+}
+
+static llvm_relocation read_relocation(binary *file, LLVMRelocationIteratorRef iterator,
+                                       LLVMSectionIteratorRef home)
+{
+    llvm_relocation found = {.offset = LLVMGetRelocationOffset(iterator),
+                             .type = LLVMGetRelocationType(iterator)};
+    LLVMSymbolIteratorRef target = LLVMGetRelocationSymbol(iterator);
+    if (LLVMObjectFileIsSymbolIteratorAtEnd(file->llvm, target)) {
+        report_llvm_error("a relocation names a symbol that is not there");
+    }
+    find_symbol_address(file, target, home, &found.symbol_address);
+    LLVMDisposeSymbolIterator(target);
+    return found;
+}
+
+void llvm_list_relocations(binary *file, llvm_relocation_visitor visit, void *context)
+{
+    LLVMSectionIteratorRef current = LLVMObjectFileCopySectionIterator(file->llvm);
+    LLVMSectionIteratorRef home = LLVMObjectFileCopySectionIterator(file->llvm);
+    for (size_t i = 0; i < file->sections.count; i++, LLVMMoveToNextSection(current)) {
+        if (has_prefix(file->sections.items[i].name, ".debug")) {
+            continue;
+        }
+        LLVMRelocationIteratorRef iterator = LLVMGetRelocations(current);
+        for (; !LLVMIsRelocationIteratorAtEnd(current, iterator);
+             LLVMMoveToNextRelocation(iterator)) {
+            llvm_relocation found = read_relocation(file, iterator, home);
+            found.section = i;
+            visit(context, &found);
+        }
+        LLVMDisposeRelocationIterator(iterator);
+    }
+    LLVMDisposeSectionIterator(home);
+    LLVMDisposeSectionIterator(current);
 }

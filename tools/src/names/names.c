@@ -1,41 +1,59 @@
 #include "names/names.h"
 
+#include "support/text.h"
+
+#include <ctype.h>
 #include <fnmatch.h>
 
-static bool has_prefix(const char *text, const char *prefix)
+enum {
+    // Reading all entries this many times costs less than indexing them.
+    LOOKUPS_WITHOUT_INDEX = 24
+};
+
+void names_add(name_table *names, name_entry entry)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    VECTOR_PUSH(&names->entries, entry);
+}
+
+void names_report_damage(name_table *names)
+{
+    if (!names->is_damaged) {
+        report_error("damaged metadata; some names are missing");
+    }
+    names->is_damaged = true;
 }
 
 // Labels that assemblers and linkers put beside a function's own name.
 static bool is_marker(const char *name)
 {
-    return !*name || *name == '$' || *name == '.' || has_prefix(name, "__start_") ||
-           has_prefix(name, "__stop_") || strcmp(name, "__managedcode") == 0;
-}
-
-static void add_name(name_table *names, name_entry entry)
-{
-    entry.next = address_map_set(&names->latest, entry.address, (uint32_t)names->entries.count + 1);
-    VECTOR_PUSH(&names->entries, entry);
-}
-
-void names_add_symbols(name_table *names, binary *file)
-{
-    binary_read_symbols(file);
-    address_map_reserve(&names->latest, names->entries.count + file->symbols.count);
-    for (size_t i = 0; i < file->symbols.count; i++) {
-        const symbol *found = &file->symbols.items[i];
-        if (!is_marker(found->name)) {
-            add_name(names, (name_entry){.address = found->address, .text = found->name});
+    static const char *const prefixes[] = {"$",    ".",     "__start_", "__stop_", "__managedcode",
+                                           "ltmp", "_lsda", "_unwind",  "lsection"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (*name == *prefixes[i] && has_prefix(name, prefixes[i])) {
+            return true;
         }
     }
+    return !*name;
+}
+
+void names_take_symbols(name_table *names)
+{
+    symbol_list *symbols = &names->incoming;
+    for (size_t i = 0; i < symbols->count; i++) {
+        const symbol *found = &symbols->items[i];
+        if (!is_marker(found->name)) {
+            names_add(names, (name_entry){.address = found->address, .text = found->name});
+        }
+    }
+    free(symbols->items);
+    *symbols = (symbol_list){0};
 }
 
 void names_free(name_table *names)
 {
     free(names->entries.items);
-    address_map_free(&names->latest);
+    address_map_free(&names->by_address);
+    address_map_free(&names->by_hash);
 }
 
 static name_entry *entry_at(const name_table *names, uint32_t position)
@@ -43,39 +61,179 @@ static name_entry *entry_at(const name_table *names, uint32_t position)
     return position ? &names->entries.items[position - 1] : NULL;
 }
 
-static name_entry *first_entry(const name_table *names, uint64_t address)
+static void index_by_address(name_table *names)
 {
-    return entry_at(names, address_map_get(&names->latest, address));
+    address_map_reserve(&names->by_address, names->entries.count);
+    while (names->indexed < names->entries.count) {
+        name_entry *entry = &names->entries.items[names->indexed++];
+        entry->same_address = address_map_set(&names->by_address, entry->address, names->indexed);
+    }
 }
 
-// ILC's symbols have the form Assembly_Type__Method, which says more than an alias does.
-static bool is_mangled(const char *name)
+static uint32_t link_entries_of(name_table *names, uint64_t address)
 {
-    return strstr(name + strspn(name, "_"), "__") != NULL;
+    uint32_t latest = 0;
+    for (uint32_t i = 0; i < names->entries.count; i++) {
+        if (names->entries.items[i].address == address) {
+            names->entries.items[i].same_address = latest;
+            latest = i + 1;
+        }
+    }
+    return latest;
 }
 
-const char *names_lookup(name_table *names, uint64_t address)
+// The latest entry for an address, linked to the earlier ones.
+static name_entry *first_entry(name_table *names, uint64_t address)
+{
+    if (names->lookups < LOOKUPS_WITHOUT_INDEX) {
+        names->lookups++;
+        return entry_at(names, link_entries_of(names, address));
+    }
+    if (names->indexed < names->entries.count) {
+        index_by_address(names);
+    }
+    return entry_at(names, address_map_get(&names->by_address, address));
+}
+
+// Empty if the metadata is damaged.
+static const char *text_of(name_table *names, name_entry *entry)
+{
+    if (!entry->text) {
+        entry->text = metadata_format_name(&names->metadata, entry->type, entry->member);
+    }
+    if (!entry->text) {
+        entry->text = "";
+        names_report_damage(names);
+    }
+    return entry->text;
+}
+
+bool is_method_symbol(const char *name)
+{
+    return *name != '?' && strstr(name + strspn(name, "_"), "__") != NULL;
+}
+
+// ILC's symbol for a method says more than its label for the unwind table, and that more than an
+// alias. Of two for a method, the longer says more.
+static size_t symbol_worth(const char *name)
+{
+    if (!is_method_symbol(name)) {
+        return 0;
+    }
+    return has_prefix(name, "_fram") ? 1 : strlen(name);
+}
+
+const char *names_lookup_symbol(name_table *names, uint64_t address)
 {
     const char *best = NULL;
     for (name_entry *entry = first_entry(names, address); entry;
-         entry = entry_at(names, entry->next)) {
-        if (!best || is_mangled(entry->text) || !is_mangled(best)) {
+         entry = entry_at(names, entry->same_address)) {
+        if (!entry->type && (!best || symbol_worth(entry->text) >= symbol_worth(best))) {
             best = entry->text;
         }
     }
     return best;
 }
 
+bool names_has_method(name_table *names, uint64_t address)
+{
+    for (name_entry *entry = first_entry(names, address); entry;
+         entry = entry_at(names, entry->same_address)) {
+        if (entry->member) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *names_lookup(name_table *names, uint64_t address)
+{
+    for (name_entry *entry = first_entry(names, address); entry;
+         entry = entry_at(names, entry->same_address)) {
+        if (entry->type && *text_of(names, entry)) {
+            return entry->text;
+        }
+    }
+    return names_lookup_symbol(names, address);
+}
+
 bool names_match(name_table *names, uint64_t address, const char *pattern)
 {
     bool is_glob = strpbrk(pattern, "*?") != NULL;
     for (name_entry *entry = first_entry(names, address); entry;
-         entry = entry_at(names, entry->next)) {
-        const char *name = entry->text;
+         entry = entry_at(names, entry->same_address)) {
+        const char *name = text_of(names, entry);
         if (is_glob ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
                     : strcasestr(name, pattern) != NULL) {
             return true;
         }
     }
     return false;
+}
+
+// Debuggers leave out the underscore that Mach-O puts before every symbol.
+static const char *without_underscores(const char *name)
+{
+    return name + strspn(name, "_");
+}
+
+// FNV-1a.
+static uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (name = without_underscores(name); *name; name++) {
+        hash = (hash ^ (uint64_t)tolower((unsigned char)*name)) * 0x100000001b3;
+    }
+    return hash;
+}
+
+static void index_by_hash(name_table *names)
+{
+    address_map_reserve(&names->by_hash, names->entries.count);
+    for (uint32_t position = 1; position <= names->entries.count; position++) {
+        name_entry *entry = entry_at(names, position);
+        uint64_t hash = hash_name(text_of(names, entry));
+        entry->same_hash = address_map_set(&names->by_hash, hash, position);
+    }
+}
+
+static int compare_loosely(const char *left, const char *right)
+{
+    return strcasecmp(without_underscores(left), without_underscores(right));
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    return compare_numbers(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static void collect_addresses(const name_table *names, const char *name,
+                              int (*compare)(const char *, const char *), address_list *addresses)
+{
+    for (name_entry *entry = entry_at(names, address_map_get(&names->by_hash, hash_name(name)));
+         entry; entry = entry_at(names, entry->same_hash)) {
+        if (compare(entry->text, name) == 0) {
+            VECTOR_PUSH(addresses, entry->address);
+        }
+    }
+}
+
+void names_find(name_table *names, const char *name, address_list *addresses)
+{
+    if (!names->by_hash.entries) {
+        index_by_hash(names);
+    }
+    addresses->count = 0;
+    collect_addresses(names, name, strcmp, addresses);
+    if (addresses->count == 0) {
+        collect_addresses(names, name, compare_loosely, addresses);
+    }
+    VECTOR_SORT(addresses, compare_addresses);
+    size_t distinct = 0;
+    for (size_t i = 0; i < addresses->count; i++) {
+        if (distinct == 0 || addresses->items[distinct - 1] != addresses->items[i]) {
+            addresses->items[distinct++] = addresses->items[i];
+        }
+    }
+    addresses->count = distinct;
 }

@@ -1,30 +1,62 @@
-// What the addresses of a program are called.
+// What the addresses of a program are called: by its metadata, and by its linker.
 #ifndef TOOL_NAMES_H
 #define TOOL_NAMES_H
 
 #include "loader/binary.h"
+#include "names/metadata.h"
 #include "support/address_map.h"
 
-// Folded methods and aliases give one address several names.
+// Folded methods and aliases give one address several names. Links are positions, from 1.
 typedef struct name_entry {
     uint64_t address;
-    const char *text;
-    uint32_t next; // the position, from 1, of another entry for this address
+    const char *text;    // from metadata, it is made when it is first needed
+    metadata_token type; // zero for a symbol
+    uint32_t member;
+    uint32_t same_address;
+    uint32_t same_hash;
 } name_entry;
 
 typedef struct name_table {
     VECTOR(name_entry) entries;
-    address_map latest;
+    // Both are made when they are needed.
+    address_map by_address;
+    address_map by_hash;
+    uint32_t indexed; // by address
+    uint32_t lookups;
+    symbol_list incoming;
+    metadata metadata;
+    bool is_damaged;
 } name_table;
 
-void names_add_symbols(name_table *names, binary *file);
+typedef VECTOR(uint64_t) address_list;
+
+void names_add_metadata(name_table *names, const binary *file, const gcinfo_module *module,
+                        gcinfo_target target);
+
+// Turns the symbols in `incoming` into names.
+void names_take_symbols(name_table *names);
 void names_free(name_table *names);
 
-// The best name for exactly this address, or null.
+// The best name for exactly this address, or null: Namespace.Type.Method, or else a symbol.
 const char *names_lookup(name_table *names, uint64_t address);
+const char *names_lookup_symbol(name_table *names, uint64_t address);
+
+// Whether the metadata says that a method starts here.
+bool names_has_method(name_table *names, uint64_t address);
 
 // Whether a name of the address contains the pattern or, if that has * or ?, matches it whole.
 // Letter case does not count.
 bool names_match(name_table *names, uint64_t address, const char *pattern);
+
+// Lists the addresses that have this name, in rising order. Letter case counts only if it must.
+void names_find(name_table *names, const char *name, address_list *addresses);
+
+// Whether a symbol has the form of ILC's for a method or funclet, Assembly_Type__Method.
+bool is_method_symbol(const char *name);
+
+// --- For the sources of names
+
+void names_add(name_table *names, name_entry entry);
+void names_report_damage(name_table *names);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "support/memory.h"
 
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15
-
 typedef struct __attribute__((packed, aligned(4))) address_entry {
     uint64_t address;
     uint32_t value;
@@ -16,7 +14,7 @@ static size_t capacity_of(const address_map *map)
 
 static address_entry *entry_for(const address_map *map, uint64_t address)
 {
-    size_t position = address * GOLDEN_RATIO >> (64 - map->capacity_bits);
+    size_t position = hash_bits(address, map->capacity_bits);
     while (map->entries[position].value && map->entries[position].address != address) {
         position = (position + 1) & (capacity_of(map) - 1);
     }

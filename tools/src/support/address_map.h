@@ -11,6 +11,12 @@ typedef struct address_map {
     unsigned capacity_bits;
 } address_map;
 
+// A hash of 1 to 64 bits: the top of the key times the golden ratio.
+static inline size_t hash_bits(uint64_t key, unsigned bits)
+{
+    return key * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
 // Zero if the address has no value.
 uint32_t address_map_get(const address_map *map, uint64_t address);
 

@@ -39,11 +39,12 @@ static inline gcinfo_bytes bytes_placed_at(gcinfo_bytes bytes, uint64_t address)
 
 static inline bool bytes_read(gcinfo_bytes bytes, uint64_t offset, void *value, size_t size)
 {
-    if (!bytes_hold(bytes, offset, size)) {
+    const uint8_t *field = bytes_slice(bytes, offset, size).data;
+    if (!field) {
         memset(value, 0, size);
         return false;
     }
-    memcpy(value, bytes.data + offset, size);
+    memcpy(value, field, size);
     return true;
 }
 

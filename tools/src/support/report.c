@@ -3,6 +3,8 @@
 #include "support/escape.h"
 #include "support/output.h"
 
+#include <rigel/stackwalk.h>
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -77,7 +79,7 @@ void report_usage(const char *format, ...)
 const char *describe_error(gcinfo_error error)
 {
     static char text[MESSAGE_LIMIT];
-    snprintf(text, sizeof text, "%s (at 0x%" PRIx64 ")", gcinfo_status_message(error.status),
+    snprintf(text, sizeof text, "%s (at 0x%" PRIx64 ")", stackwalk_status_message(error.status),
              error.address);
     return text;
 }

@@ -11,18 +11,27 @@ enum {
     STATE_WIDTH = 12,
 };
 
-typedef struct method_view {
-    program *app;
-    const options *chosen;
-    live_set live;
-} method_view;
+void put_address(uint64_t address)
+{
+    put_color(COLOR_ADDRESS);
+    put_hex(address);
+    put_color(COLOR_NONE);
+}
+
+void put_name(program *app, uint64_t address)
+{
+    const char *name = names_lookup(&app->names, address);
+    if (name) {
+        put_colored(COLOR_NAME, name);
+    } else {
+        put_hex(address);
+    }
+}
 
 static void put_place(const method *shown, uint32_t offset, const char *label)
 {
     put("  ");
-    put_color(COLOR_ADDRESS);
-    put_hex(shown->address + offset);
-    put_color(COLOR_NONE);
+    put_address(shown->address + offset);
     put_char(' ');
     uint64_t start = output_position();
     put_signed_hex(offset);
@@ -36,9 +45,7 @@ static void put_heading(method_view *view, const method *shown)
 {
     const char *name = names_lookup(&view->app->names, shown->address);
     put_char('\n');
-    put_color(COLOR_ADDRESS);
-    put_hex(shown->address);
-    put_color(COLOR_NONE);
+    put_address(shown->address);
     put_char(' ');
     put_colored(COLOR_NAME, name ? name : "(unnamed)");
     put(", ");
@@ -57,29 +64,29 @@ static void put_heading(method_view *view, const method *shown)
     put_char('\n');
 }
 
-// Prints the funclets from `next` on that start before `offset`, and returns the first that is
-// left.
+void put_funclet(const method *shown, const gcinfo_function *body)
+{
+    put_place(shown, (uint32_t)(body->start - shown->address), body_name(body->body));
+    put_color(COLOR_NOTE);
+    put("funclet, ");
+    put_decimal((int64_t)body->size);
+    put(" bytes");
+    put_color(COLOR_NONE);
+    put_char('\n');
+}
+
+// Prints the funclets from `next` on that start before `offset`. Returns the first that is left.
 static size_t put_funclets_before(const method *shown, size_t next, uint32_t offset)
 {
-    for (; next < shown->bodies.count; next++) {
-        const gcinfo_function *body = &shown->bodies.items[next];
-        if (body->start - shown->address >= offset) {
-            break;
-        }
-        put_place(shown, (uint32_t)(body->start - shown->address), body_name(body->body));
-        put_color(COLOR_NOTE);
-        put("funclet, ");
-        put_decimal((int64_t)body->size);
-        put(" bytes");
-        put_color(COLOR_NONE);
-        put_char('\n');
+    while (next < shown->bodies.count &&
+           shown->bodies.items[next].start - shown->address < offset) {
+        put_funclet(shown, &shown->bodies.items[next++]);
     }
     return next;
 }
 
-static void put_method(method_view *view, const method *shown)
+static void put_returns(method_view *view, const method *shown)
 {
-    put_heading(view, shown);
     size_t next_funclet = 1;
     for (size_t i = 0; i < shown->returns.count; i++) {
         uint32_t offset = shown->returns.items[i];
@@ -90,6 +97,19 @@ static void put_method(method_view *view, const method *shown)
         put_char('\n');
     }
     put_funclets_before(shown, next_funclet, UINT32_MAX);
+}
+
+static void put_method(method_view *view, const method *shown)
+{
+    put_heading(view, shown);
+    if (view->chosen->details) {
+        put_details(view, shown);
+    }
+    if (view->chosen->disassemble) {
+        put_listing(view, shown);
+    } else {
+        put_returns(view, shown);
+    }
 }
 
 static void json_layout(const method *shown)
@@ -115,13 +135,8 @@ static void json_layout(const method *shown)
     json_close(']');
 }
 
-static void json_method(method_view *view, const method *shown)
+static void json_returns(method_view *view, const method *shown)
 {
-    json_begin_record("method");
-    json_address("address", shown->address);
-    json_number("size", shown->header.code_length);
-    json_string("name", names_lookup(&view->app->names, shown->address));
-    json_layout(shown);
     json_open("returns", '[');
     for (size_t i = 0; i < shown->returns.count; i++) {
         uint32_t offset = shown->returns.items[i];
@@ -134,30 +149,49 @@ static void json_method(method_view *view, const method *shown)
         json_close('}');
     }
     json_close(']');
+}
+
+static void json_method(method_view *view, const method *shown)
+{
+    json_begin_record("method");
+    json_address("address", shown->address);
+    json_number("size", shown->header.code_length);
+    json_string("name", names_lookup(&view->app->names, shown->address));
+    json_string("symbol", names_lookup_symbol(&view->app->names, shown->address));
+    json_layout(shown);
+    json_returns(view, shown);
+    if (view->chosen->details || view->chosen->disassemble) {
+        json_slots("slots", shown->blob.target.cpu, &shown->slots);
+    }
+    if (view->chosen->details) {
+        json_details(view, shown);
+    }
+    if (view->chosen->disassemble) {
+        json_listing(view, shown);
+    }
     json_end_record();
 }
 
-static void show_damage(method_view *view, uint64_t address, const char *fault)
+void show_damage(program *app, const options *chosen, uint64_t address, const char *damage)
 {
-    const char *name = names_lookup(&view->app->names, address);
-    report_error("method 0x%" PRIx64 "%s%s: %s", address, name ? " " : "", name ? name : "", fault);
-    if (view->chosen->json) {
+    const char *name = names_lookup(&app->names, address);
+    report_error("method 0x%" PRIx64 "%s%s: %s", address, name ? " " : "", name ? name : "",
+                 damage);
+    if (chosen->json) {
         json_begin_record("damaged");
         json_address("address", address);
         json_string("name", name);
-        json_string("reason", fault);
+        json_string("reason", damage);
         json_end_record();
     }
 }
 
-static void show_method(void *context, method *shown, const char *fault)
+void show_method(method_view *view, method *shown)
 {
-    method_view *view = context;
-    if (fault) {
-        show_damage(view, shown->address, fault);
-        return;
-    }
     method_find_returns(shown);
+    if (view->chosen->details) {
+        load_clauses(view, shown);
+    }
     if (view->chosen->json) {
         json_method(view, shown);
     } else {
@@ -165,9 +199,26 @@ static void show_method(void *context, method *shown, const char *fault)
     }
 }
 
+void method_view_free(method_view *view)
+{
+    free(view->live.slots.items);
+    free(view->clauses.clauses.items);
+    listing_free(view->listing);
+}
+
+static void show_method_or_damage(void *context, method *shown, fault found)
+{
+    method_view *view = context;
+    if (found.message) {
+        show_damage(view->app, view->chosen, shown->address, found.message);
+    } else {
+        show_method(view, shown);
+    }
+}
+
 void show_methods(program *app, const options *chosen)
 {
     method_view view = {.app = app, .chosen = chosen};
-    for_each_method(app, chosen, show_method, &view);
-    free(view.live.slots.items);
+    for_each_method(app, chosen, show_method_or_damage, &view);
+    method_view_free(&view);
 }

@@ -12,10 +12,19 @@ enum {
     LOOKUPS_WORTH_AN_INDEX = 1000
 };
 
-static void json_answer(program *app, const answer *found)
+static void json_answer(program *app, const answer *found, uint64_t slide)
 {
+    static const char *const frames[] = {"caller", "interrupted", "faulted"};
     json_begin_record("query");
-    json_address("address", found->asked.address);
+    if (found->asked.fault) {
+        json_null("address");
+    } else {
+        json_address("address", found->asked.address);
+    }
+    if (slide != 0 && !found->asked.fault) {
+        json_address("runtime_address", found->asked.address + slide);
+    }
+    json_word("frame", frames[found->asked.frame]);
     if (found->has_method) {
         json_address("method", found->function.method_start);
         json_number("offset", found->offset);
@@ -45,24 +54,29 @@ static void json_answer(program *app, const answer *found)
 
 static void put_method_and_offset(program *app, const answer *found)
 {
-    const char *name = names_lookup(&app->names, found->function.method_start);
-    if (name) {
-        put_colored(COLOR_NAME, name);
-    } else {
-        put_hex(found->function.method_start);
-    }
+    put_name(app, found->function.method_start);
     put_signed_hex(found->offset);
     if (found->function.body != GCINFO_BODY_MAIN) {
         put_format(" (%s)", body_name(found->function.body));
     }
 }
 
-static void put_answer(program *app, const answer *found)
+static void put_asked(const answer *found, uint64_t slide)
 {
-    put_color(COLOR_ADDRESS);
-    put_hex(found->asked.address);
-    put_color(COLOR_NONE);
+    if (found->asked.fault) {
+        return;
+    }
+    put_address(found->asked.address + slide);
+    if (slide != 0 && found->has_method) {
+        put(" = ");
+        put_address(found->asked.address);
+    }
     put("  ");
+}
+
+static void put_answer(program *app, const answer *found, uint64_t slide)
+{
+    put_asked(found, slide);
     if (found->has_method) {
         put_method_and_offset(app, found);
         put("  ");
@@ -83,25 +97,40 @@ static void put_answer(program *app, const answer *found)
     put(found->nearest_count > 0 ? ")\n" : "\n");
 }
 
+static const char *describe_failure(const program *app, const options *chosen, const answer *found,
+                                    uint64_t slide)
+{
+    if (found->asked.fault) {
+        return found->reason;
+    }
+    bool may_need_load_address = !app->is_blob && !chosen->has_load_address && slide == 0 &&
+                                 !binary_bytes_from(&app->file, found->asked.address).data;
+    return keep_format("0x%" PRIx64 ": %s%s", found->asked.address + slide, found->reason,
+                       may_need_load_address ? " (a run-time address needs --load-address)" : "");
+}
+
 void show_queries(program *app, const options *chosen, const request_list *requests)
 {
-    if (requests->count >= LOOKUPS_WORTH_AN_INDEX) {
+    if (requests->asked.count >= LOOKUPS_WORTH_AN_INDEX) {
         program_build_index(app);
     }
     answerer source = {.app = app};
+    method_view view = {.app = app, .chosen = chosen};
     size_t failures = 0;
     const char *first_failure = NULL;
-    for (size_t i = 0; i < requests->count; i++) {
-        const answer *found = find_answer(&source, requests->items[i]);
-        if (chosen->json) {
-            json_answer(app, found);
-        } else {
-            put_answer(app, found);
-        }
+    for (size_t i = 0; i < requests->asked.count; i++) {
+        const answer *found = find_answer(&source, requests->asked.items[i]);
+        (chosen->json ? json_answer : put_answer)(app, found, requests->slide);
         if (found->is_failure && failures++ == 0) {
-            first_failure = keep_format("0x%" PRIx64 ": %s", found->asked.address, found->reason);
+            first_failure = describe_failure(app, chosen, found, requests->slide);
+        }
+        if (!found->is_failure && (chosen->disassemble || chosen->details)) {
+            view.marked = &found->asked;
+            show_method(&view, load_answered_method(&source));
+            put(chosen->json || i + 1 == requests->asked.count ? "" : "\n");
         }
     }
+    method_view_free(&view);
     answerer_free(&source);
     if (failures > 0) {
         report_error("%s%s", first_failure,

@@ -15,7 +15,16 @@ static void put_short(const char *word)
     }
 }
 
-void put_slot_place(gcinfo_cpu cpu, gcinfo_slot slot)
+const char *slot_place_text(gcinfo_cpu cpu, gcinfo_slot slot)
+{
+    if (slot.kind == GCINFO_SLOT_REGISTER) {
+        return base_name(cpu, slot);
+    }
+    return keep_format("[%s%c0x%llx]", base_name(cpu, slot), slot.offset < 0 ? '-' : '+',
+                       llabs(slot.offset));
+}
+
+static void put_slot_place(gcinfo_cpu cpu, gcinfo_slot slot)
 {
     if (slot.kind == GCINFO_SLOT_REGISTER) {
         put_short(base_name(cpu, slot));

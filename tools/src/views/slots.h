@@ -5,7 +5,7 @@
 #include "method.h"
 
 // rbx, or [rbp-0x40]
-void put_slot_place(gcinfo_cpu cpu, gcinfo_slot slot);
+const char *slot_place_text(gcinfo_cpu cpu, gcinfo_slot slot);
 
 // The same with its flags: [rbp-0x40](interior,pinned)
 void put_slot(gcinfo_cpu cpu, gcinfo_slot slot);
@@ -14,11 +14,6 @@ void put_slot(gcinfo_cpu cpu, gcinfo_slot slot);
 void put_slots(gcinfo_cpu cpu, const slot_list *slots);
 
 void json_slots(const char *key, gcinfo_cpu cpu, const slot_list *slots);
-
-static inline bool is_recorded(uint32_t state)
-{
-    return state == GCINFO_AT_SAFEPOINT || state == GCINFO_IN_RANGE;
-}
 
 // safepoint, range or unrecorded
 const char *state_name(uint32_t state);

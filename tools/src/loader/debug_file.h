@@ -1,0 +1,13 @@
+// Symbols from a separate debug file: an ELF one, a Mach-O dSYM or a PDB.
+#ifndef TOOL_DEBUG_FILE_H
+#define TOOL_DEBUG_FILE_H
+
+#include "loader/binary.h"
+
+// Adds the symbols in `wanted` of the debug file at `path` or, if that is null, of the one that
+// the program links to. Returns the path of the file that was used, or null. A file of another
+// build ends the program if the user named it, and is otherwise passed over with a warning.
+const char *add_debug_symbols(const binary *program, const char *path, gcinfo_bytes wanted,
+                              symbol_list *list);
+
+#endif

@@ -1,0 +1,42 @@
+// Small things that parsers of text share.
+#ifndef TOOL_TEXT_H
+#define TOOL_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#define SPACES " \t\r\n\v\f"
+
+static inline bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// Moves past the prefix, if the text has it.
+static inline bool skip_prefix(char **text, const char *prefix)
+{
+    bool found = has_prefix(*text, prefix);
+    *text += found ? strlen(prefix) : 0;
+    return found;
+}
+
+static inline char *trim(char *text)
+{
+    text += strspn(text, SPACES);
+    for (size_t length = strlen(text); length > 0 && strchr(SPACES, text[length - 1]);) {
+        text[--length] = '\0';
+    }
+    return text;
+}
+
+// -1 for what is no hexadecimal digit.
+static inline int hex_digit(char letter)
+{
+    if (letter >= '0' && letter <= '9') {
+        return letter - '0';
+    }
+    int lower = letter | ('a' - 'A');
+    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+#endif
