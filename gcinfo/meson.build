@@ -11,6 +11,7 @@ gcinfo_sources = files(
   'src/index.c',
   'src/list.c',
   'src/live.c',
+  'src/loaded_elf.c',
   'src/macho.c',
   'src/module.c',
   'src/pe.c',

@@ -4,6 +4,7 @@ stackwalk_sources = files(
   'src/arm64_code.c',
   'src/cache.c',
   'src/caller.c',
+  'src/compact.c',
   'src/conservative.c',
   'src/context.c',
   'src/dwarf.c',
@@ -16,6 +17,8 @@ stackwalk_sources = files(
   'src/stock_layouts.c',
   'src/walk.c',
   'src/walker.c',
+  'src/windows_arm64.c',
+  'src/windows_x64.c',
   'src/x64_code.c',
   'src/x64_instruction.c',
 )

@@ -11,3 +11,6 @@ testing_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: check_dep,
 )
+
+test('freestanding', python, args: files('freestanding.py'), suite: ['gcinfo', 'stackwalk'],
+  timeout: 300)

@@ -161,8 +161,8 @@ HOT_INLINE uint32_t window_read(bit_reader *bits, uint64_t *window, uint32_t cou
 HOT_INLINE int32_t window_number(bit_reader *bits, uint64_t *window, uint32_t base, bool is_signed)
 {
     uint32_t lower = 0;
-#pragma GCC unroll 4
-    for (uint32_t group = 0; group < short_groups(base); group++) {
+    UNROLLED
+    for (uint32_t group = 0; FAVOURS_SPEED && group < short_groups(base); group++) {
         uint32_t field = window_read(bits, window, base + 1);
         if (LIKELY(!(field >> base))) {
             uint32_t top = is_signed ? (uint32_t)sign_extend(field, base) : field;
@@ -170,7 +170,7 @@ HOT_INLINE int32_t window_number(bit_reader *bits, uint64_t *window, uint32_t ba
         }
         lower |= (field & (uint32_t)low_bits(base)) << group * base;
     }
-    bits->position -= short_bits(base);
+    bits->position -= FAVOURS_SPEED ? short_bits(base) : 0;
     int32_t number = read_long_number(bits, base, is_signed);
     *window = bits_peek(bits);
     return number;

@@ -5,10 +5,14 @@
 #include <rigel/gcinfo_base.h>
 
 // The readers are fast only when their state stays in registers, which takes inlining. A build
-// for size shares one copy of each instead.
+// for size shares one copy of each instead, and leaves out the short cuts for common cases.
 #ifdef __OPTIMIZE_SIZE__
-#define HOT_INLINE static inline
+#define FAVOURS_SPEED 0
+#define UNROLLED
+#define HOT_INLINE static __attribute__((unused))
 #else
+#define FAVOURS_SPEED 1
+#define UNROLLED _Pragma("GCC unroll 16")
 #define HOT_INLINE static inline __attribute__((always_inline))
 #endif
 

@@ -1,9 +1,9 @@
 // The collector's question: what is live at this place?
 #include "liveness.h"
 
-#if defined(__x86_64__) && !defined(__OPTIMIZE_SIZE__)
+#if defined(__x86_64__) && FAVOURS_SPEED
 #define FAVOURED_CPU GCINFO_X64
-#elif defined(__aarch64__) && !defined(__OPTIMIZE_SIZE__)
+#elif defined(__aarch64__) && FAVOURS_SPEED
 #define FAVOURED_CPU GCINFO_ARM64
 #else
 #define FAVOURED_CPU 0
@@ -128,7 +128,7 @@ HOT_INLINE void report_range(slot_reporter *reporter, bit_reader *bits,
         offset = CHUNK_LENGTH - 1;
     }
     bits->position = position;
-    if (LIKELY(tables->slot_count <= SLOT_WINDOW)) {
+    if (FAVOURS_SPEED && LIKELY(tables->slot_count <= SLOT_WINDOW)) {
         report_window(reporter, 0, read_small_chunk(bits, tables->slot_count, offset));
     } else {
         bits->position = report_large_chunk(*reporter, *bits, tables->slot_count, offset);

@@ -12,7 +12,7 @@
 
 enum {
     // Sets of slots are read this many at a time.
-    SLOT_WINDOW = 56,
+    SLOT_WINDOW = FAVOURS_SPEED ? 56 : 16,
     SLOT_BATCH = SLOT_WINDOW,
     LEAST_SLOT_BITS = REGISTER_DELTA_BASE + 1,
     SHORT_DELTA_BITS = SLOT_KIND_BITS + STACK_SLOT_DELTA_BASE + 1,
@@ -145,7 +145,7 @@ HOT_INLINE void read_stack_slots(bit_reader *bits, slot_run run, const slot_tabl
     }
     while (run.count > 0) {
         uint64_t window = bits_peek(bits);
-        uint32_t count = smaller(run.count, count_short_deltas(window, table));
+        uint32_t count = FAVOURS_SPEED ? smaller(run.count, count_short_deltas(window, table)) : 0;
         if (UNLIKELY(count == 0)) {
             uint32_t tag = read_stack_tag(bits, &window, table);
             offset += window_unsigned(bits, &window, STACK_SLOT_DELTA_BASE) * STACK_UNIT;
@@ -221,6 +221,22 @@ NOT_INLINE void read_next_batch(slot_table *table)
     table->rest.position = bits.position;
 }
 
+// What a build for size has in place of read_small_table and skip_large_table.
+static inline uint64_t skip_by_batches(slot_table *table)
+{
+    uint64_t start = table->rest.position;
+    table->batch_end = 0;
+    do {
+        read_next_batch(table);
+    } while (table->batch_end < table->counts.all);
+    uint64_t end = table->rest.position;
+    if (table->batch_end > SLOT_BATCH) {
+        table->batch_end = 0;
+        table->rest.position = start;
+    }
+    return end;
+}
+
 HOT_INLINE void set_stack_tags(slot_table *table, const gcinfo_header *header, gcinfo_target target)
 {
     bool has_frame = header->frame_register != GCINFO_NO_REGISTER;
@@ -242,8 +258,12 @@ HOT_INLINE void open_slot_table(bit_reader *bits, const gcinfo_header *header, g
     table->register_limit = register_count(target);
     set_stack_tags(table, header, target);
     table->rest = *bits;
-    bits->position =
-        LIKELY(table->counts.all <= SLOT_BATCH) ? read_small_table(table) : skip_large_table(table);
+    if (FAVOURS_SPEED) {
+        bool is_small = LIKELY(table->counts.all <= SLOT_BATCH);
+        bits->position = is_small ? read_small_table(table) : skip_large_table(table);
+    } else {
+        bits->position = skip_by_batches(table);
+    }
 }
 
 // The slots from `index` to the end of its window. Indexes must not fall from one call to the next.

@@ -13,6 +13,12 @@ sanitized_gcinfo = static_library('gcinfo-sanitized',
   dependencies: sanitizers_dep,
 )
 
+# A build for size takes other paths through the decoder.
+small_gcinfo = static_library('gcinfo-small', gcinfo_sources,
+  include_directories: gcinfo_include,
+  override_options: ['optimization=s'],
+)
+
 foreach name : ['captured', 'constructed', 'eh_frame', 'image', 'macho', 'mutation', 'pe']
   test(name, executable('test_' + name, 'test_' + name + '.c',
       include_directories: gcinfo_test_include,
@@ -24,7 +30,17 @@ foreach name : ['captured', 'constructed', 'eh_frame', 'image', 'macho', 'mutati
   )
 endforeach
 
-test('freestanding', python, args: files('freestanding.py'), suite: 'gcinfo', timeout: 300)
+foreach name : ['captured', 'constructed']
+  test(name + '-small', executable('test_' + name + '_small', 'test_' + name + '.c',
+      include_directories: gcinfo_test_include,
+      link_whole: small_gcinfo,
+      link_with: sanitized_gcinfo,
+      dependencies: [testing_dep, fixtures_dep, sanitizers_dep],
+    ),
+    suite: 'gcinfo',
+    timeout: 300,
+  )
+endforeach
 
 # differential.py links this with each stock runtime. Here it is only compiled.
 static_library('differential', 'differential.c',

@@ -36,7 +36,6 @@ static const arm64_pattern ARM64_SET_FRAME = {0xffc003ff, 0x910003fd};    // add
 static const arm64_pattern ARM64_RELOAD_FRAME = {0xfe407fff, 0xa8407bfd}; // ldp x29, x30, [sp…]
 
 enum {
-    ARM64_INSTRUCTION = 4,
     // Ten pairs of registers, their adjustments and the loading of a tail call's target.
     LONGEST_EPILOG = 24,
 };
@@ -44,11 +43,6 @@ enum {
 static inline bool matches(uint32_t word, arm64_pattern pattern)
 {
     return (word & pattern.mask) == pattern.bits;
-}
-
-static inline uint32_t field_of(uint32_t word, uint32_t first, uint32_t width)
-{
-    return word >> first & (uint32_t)low_bits(width);
 }
 
 static inline uint32_t destination_of(uint32_t word)
@@ -270,29 +264,43 @@ exit_search stackwalk_arm64_exit_rule(const code_scope *scope, uint64_t pc, stac
     return finish_path(&path, step);
 }
 
+// For a path from a function's start: whether it has built the frame that `body` describes.
+static bool has_built(const exit_path *path, bool has_set_fp, const stackwalk_rule *body)
+{
+    bool is_from_sp = body && body->cfa_register == GCINFO_ARM64_SP;
+    return body && !(body->saved & ~path->stored) &&
+           (is_from_sp ? -path->sp >= body->cfa_offset : has_set_fp);
+}
+
+// Such a path's offsets count from the CFA already.
+static prolog_search finish_prolog(const exit_path *path, int32_t base)
+{
+    path->rule->saved = path->stored & needed_registers(path->scope->target);
+    path->rule->cfa_offset = -base;
+    return PROLOG_RUNNING;
+}
+
 // Branches are passed over: in a prolog they belong to a stack probe's loop, which leaves SP alone.
 // A prolog that realigns SP has set the frame pointer and saved its registers before it does.
-bool stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64_t pc,
-                                 stackwalk_rule *rule)
+prolog_search stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64_t pc,
+                                          const stackwalk_rule *body, stackwalk_rule *rule)
 {
     exit_path path = start_path(scope, start, rule);
-    int32_t fp = 0;
-    for (; path.pc < pc && rule->cfa_register == GCINFO_ARM64_SP; path.pc += ARM64_INSTRUCTION) {
+    int32_t fp = 0; // below zero once it is set
+    for (; !has_built(&path, fp < 0, body); path.pc += ARM64_INSTRUCTION) {
+        if (path.pc >= pc) {
+            return finish_prolog(&path, path.sp);
+        }
         uint32_t word = word_at(scope, path.pc);
         rule->flags |= matches(word, ARM64_SIGN_RETURN) ? STACKWALK_RULE_SIGNED_RETURN : 0;
         fp = matches(word, ARM64_SET_FRAME) ? path.sp + (int32_t)field_of(word, 10, 12) : fp;
         if (!matches(word, ARM64_CONTROL) && follow_data(&path, word, path.pc) != PATH_CONTINUES) {
             rule->cfa_register = GCINFO_ARM64_FP;
-            path.sp = fp;
+            return fp < 0 ? finish_prolog(&path, fp) : PROLOG_UNREADABLE;
         }
         if (path.sp > 0 || path.sp < -LARGEST_STACK_STEP) {
-            return false;
+            return PROLOG_UNREADABLE;
         }
     }
-    // Offsets count from the entry SP, which is the CFA.
-    int32_t depth = -path.sp;
-    path.sp = 0;
-    rule->saved = path.stored;
-    path_set_cfa(&path, depth);
-    return rule->cfa_register == GCINFO_ARM64_SP || depth > 0;
+    return PROLOG_FINISHED;
 }

@@ -18,7 +18,10 @@ void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size)
     if (!memory || size < LEAST_CACHE_SIZE) {
         return;
     }
-    size_t padding = -(uintptr_t)memory % CACHE_LINE;
+    walker->draft = (cache_draft *)((uint8_t *)memory + -(uintptr_t)memory % _Alignof(cache_draft));
+    uint8_t *after_draft = (uint8_t *)(walker->draft + 1);
+    size_t padding =
+        (size_t)(after_draft - (uint8_t *)memory) + -(uintptr_t)after_draft % CACHE_LINE;
     size = (size < STACKWALK_CACHE_SIZE ? size : STACKWALK_CACHE_SIZE) - padding;
     walker->entries = (cache_entry *)((uint8_t *)memory + padding);
     walker->entry_count = (uint32_t)((size - size / POOL_SHARE) / sizeof(cache_entry));
@@ -110,8 +113,8 @@ static bool has_cacheable_return(gcinfo_target target, const stackwalk_rule *rul
            is_saved_at(rule, GCINFO_ARM64_LR, STACK_WORD - rule->cfa_offset);
 }
 
-bool stackwalk_draft_entry(cache_draft *draft, const stackwalk_walk *walk,
-                           const stackwalk_rule *rule, const frame_exit *exit)
+cache_draft *stackwalk_draft_entry(const stackwalk_walk *walk, const stackwalk_rule *rule,
+                                   const frame_exit *exit)
 {
     gcinfo_target target = target_of(walk);
     uint32_t fp = usual_frame_register(target);
@@ -120,13 +123,14 @@ bool stackwalk_draft_entry(cache_draft *draft, const stackwalk_walk *walk,
     if (rule->flags || rule->lost || rule->from_base || rule->cfa_offset < least_offset ||
         (uint32_t)rule->cfa_offset > UINT16_MAX || !has_cacheable_return(target, rule) ||
         (!is_from_fp && rule->cfa_register != stack_register(target))) {
-        return false;
+        return NULL;
     }
     // A frame pointer has a fixed distance to the CFA if it defines it, or if it points at its own
     // save, as ILC's do. That is checked here so that a damaged frame cannot spoil an entry.
     uint64_t fp_value;
     bool has_fixed_fp = is_from_fp || (read_register(walk, fp, &fp_value) &&
                                        is_saved_at(rule, fp, (int64_t)(fp_value - exit->cfa)));
+    cache_draft *draft = walk->walker->draft;
     draft->count = 0;
     draft->bank_start = is_arm64(target) ? BANK_SIZE : 0;
     draft->sp_place = (uint8_t)(stack_register(target) - draft->bank_start);
@@ -136,11 +140,12 @@ bool stackwalk_draft_entry(cache_draft *draft, const stackwalk_walk *walk,
     draft->entry.cfa_offset = draft->entry.depth = (uint16_t)rule->cfa_offset;
     bool fits = draft_saves(draft, target, rule);
     draft->entry.shape |= (uint64_t)is_from_fp << SHAPE_FROM_FP_SHIFT;
-    return fits;
+    return fits ? draft : NULL;
 }
 
-void stackwalk_store_entry(cache_draft *draft, stackwalk_walker *walker, uint64_t pc)
+void stackwalk_store_entry(stackwalk_walker *walker, uint64_t pc)
 {
+    const cache_draft *draft = walker->draft;
     key_range keys = key_range_of(&walker->config, pc);
     // Slots are read eight at a time.
     uint32_t padded = (draft->count + INLINE_SLOTS - 1U) / INLINE_SLOTS * INLINE_SLOTS;
@@ -176,7 +181,7 @@ void stackwalk_store_entry(cache_draft *draft, stackwalk_walker *walker, uint64_
 HOT_INLINE void write_eight_roots(stackwalk_root *roots, const uint16_t *slots,
                                   uint8_t *const *bank)
 {
-#pragma GCC unroll 8
+    UNROLLED
     for (uint32_t index = 0; index < INLINE_SLOTS; index++) {
         intptr_t slot = (int16_t)slots[index];
         // Scaled so that one mask and one addressing mode find the base.
@@ -201,7 +206,7 @@ HOT_INLINE void write_pooled_roots(stackwalk_root *roots, const uint16_t *slots,
 HOT_INLINE void note_saves(uint8_t **bank, uint64_t shape, uintptr_t first, uint32_t from_word,
                            uint32_t word_count)
 {
-#pragma GCC unroll 12
+    UNROLLED
     for (uint32_t word = from_word; word < word_count; word++) {
         bank[shape >> word * BANK_BITS & (BANK_SIZE - 1)] =
             (uint8_t *)(first - (uintptr_t)word * STACK_WORD);

@@ -46,9 +46,8 @@ enum {
 
 _Static_assert(sizeof(cache_entry) == 32, "two entries fill a cache line");
 
-// An entry that the slow path builds as it goes.
-typedef struct cache_draft {
-    bool is_usable;
+// An entry that the slow path builds as it goes. It lies in the cache's memory, to spare the stack.
+typedef struct stackwalk_cache_draft {
     uint8_t count;
     uint8_t bank_start;
     uint8_t sp_place;
@@ -69,36 +68,38 @@ static inline cache_entry *home_entry(cache_entry *entries, uint32_t count, uint
     return entries + ((uint64_t)hash * count >> 32);
 }
 
-// Returns false if an entry cannot express the rule.
-bool stackwalk_draft_entry(cache_draft *draft, const stackwalk_walk *walk,
-                           const stackwalk_rule *rule, const frame_exit *exit);
+// Returns null if an entry cannot express the rule.
+cache_draft *stackwalk_draft_entry(const stackwalk_walk *walk, const stackwalk_rule *rule,
+                                   const frame_exit *exit);
 
-// `distance` is from the CFA to a stack slot.
-static inline void draft_slot(cache_draft *draft, gcinfo_slot slot, int64_t distance,
+// `distance` is from the CFA to a stack slot. Returns false if an entry cannot hold the slot.
+static inline bool draft_slot(cache_draft *draft, gcinfo_slot slot, int64_t distance,
                               uint32_t flags)
 {
     uint32_t base = draft->sp_place;
+    bool fits;
     if (slot.kind == GCINFO_SLOT_REGISTER) {
-        draft->is_usable = draft->cacheable_registers & register_bit(slot.reg);
+        fits = draft->cacheable_registers & register_bit(slot.reg);
         base = slot.reg - draft->bank_start;
         distance = 0;
     } else {
         bool is_fixed = slot.kind == GCINFO_SLOT_SP ? draft->has_fixed_sp
                                                     : slot.reg == draft->usual_frame_register &&
                                                           slot.kind == GCINFO_SLOT_FRAME;
-        draft->is_usable = is_fixed && distance >= -DEEPEST_CACHED_SLOT && distance < CACHE_MARGIN;
+        fits = is_fixed && distance >= -DEEPEST_CACHED_SLOT && distance < CACHE_MARGIN;
     }
-    draft->is_usable &= draft->count < MOST_CACHED_SLOTS;
-    if (draft->is_usable) {
+    fits &= draft->count < MOST_CACHED_SLOTS;
+    if (fits) {
         draft->entry.depth =
             -distance > draft->entry.depth ? (uint16_t)-distance : draft->entry.depth;
         uint32_t words = (uint32_t)(distance / STACK_WORD);
         draft->slots[draft->count++] =
             (uint16_t)(words << CACHED_OFFSET_SHIFT | base << CACHED_FLAGS_BITS | flags);
     }
+    return fits;
 }
 
-void stackwalk_store_entry(cache_draft *draft, stackwalk_walker *walker, uint64_t pc);
+void stackwalk_store_entry(stackwalk_walker *walker, uint64_t pc);
 
 // Walks on while frames are in the cache and their roots fit, and returns the number of roots.
 // Sets `*is_full` if it stopped for lack of room.

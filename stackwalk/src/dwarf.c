@@ -32,7 +32,7 @@ enum {
     DW_OP_BREG0 = 0x70,
 
     // Compilers nest DW_CFA_remember_state one deep.
-    REMEMBERED_RULES = 2,
+    REMEMBERED_RULES = 1,
 };
 
 typedef struct cfi_machine {
@@ -341,6 +341,33 @@ static gcinfo_error run_instructions(cfi_machine *machine, const gcinfo_bytes *i
     return no_error();
 }
 
+// Not inlined, so that the machine takes no stack while the records are read.
+NOT_INLINE gcinfo_error run_records(gcinfo_target target, const gcinfo_cie *cie,
+                                    const gcinfo_fde *fde, uint64_t distance, stackwalk_rule *rule,
+                                    bool *in_first_row)
+{
+    cfi_machine machine; // not an initialiser, which would clear the remembered rules
+    machine.target = target;
+    machine.cie = cie;
+    machine.rule = rule;
+    machine.distance_left = distance;
+    machine.has_advanced = machine.has_passed = false;
+    machine.depth = 0;
+    gcinfo_error error = no_error();
+    byte_reader reader = {fde->instructions, false};
+    if (FAVOURS_SPEED && LIKELY(is_usual_x64_cie(target, cie) && !cie->is_signal_frame)) {
+        entry_rule(rule, target);
+        run_pushes(&machine, &reader);
+    } else {
+        error = run_instructions(&machine, &cie->instructions);
+    }
+    if (!error.status) {
+        error = run_instructions(&machine, &reader.rest);
+    }
+    *in_first_row = !machine.has_advanced;
+    return error;
+}
+
 gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_function *function,
                                   uint64_t pc, stackwalk_rule *rule, bool *in_first_row)
 {
@@ -357,24 +384,5 @@ gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_functi
         return error_at(STACKWALK_UNSUPPORTED_UNWIND, cie.address);
     }
     rule->flags = cie.is_signal_frame ? STACKWALK_RULE_SIGNAL_FRAME : 0;
-
-    cfi_machine machine; // not an initialiser, which would clear the remembered rules
-    machine.target = target;
-    machine.cie = &cie;
-    machine.rule = rule;
-    machine.distance_left = pc - function->start;
-    machine.has_advanced = machine.has_passed = false;
-    machine.depth = 0;
-    byte_reader reader = {fde.instructions, false};
-    if (LIKELY(is_usual_x64_cie(target, &cie) && !cie.is_signal_frame)) {
-        entry_rule(rule, target);
-        run_pushes(&machine, &reader);
-    } else {
-        error = run_instructions(&machine, &cie.instructions);
-    }
-    if (!error.status) {
-        error = run_instructions(&machine, &reader.rest);
-    }
-    *in_first_row = !machine.has_advanced;
-    return error;
+    return run_records(target, &cie, &fde, pc - function->start, rule, in_first_row);
 }

@@ -79,29 +79,22 @@ static inline path_step path_jump(exit_path *path, uint64_t target)
     return leaves ? PATH_EXITS : PATH_CONTINUES;
 }
 
-// Rebases the offsets on the CFA, which is where the path's SP now stands.
-static inline void path_set_cfa(exit_path *path, int32_t cfa_offset)
+static inline uint32_t needed_registers(gcinfo_target target)
 {
-    stackwalk_rule *rule = path->rule;
-    gcinfo_target target = path->scope->target;
-    rule->cfa_offset = cfa_offset;
-    rule->saved &= callee_saved_registers(target) | register_bit(return_register(target));
-    for (uint32_t saved = rule->saved; saved; saved &= saved - 1) {
-        rule->offsets[lowest_bit(saved)] -= path->sp;
-    }
+    return callee_saved_registers(target) | register_bit(return_register(target));
 }
 
 static inline exit_search finish_path(exit_path *path, path_step last)
 {
-    gcinfo_target target = path->scope->target;
-    uint32_t needed = callee_saved_registers(target) | register_bit(return_register(target));
+    uint32_t needed = needed_registers(path->scope->target);
     if (last == PATH_UNREADABLE) {
         return EXIT_UNREADABLE;
     }
     if (last != PATH_EXITS || (path->clobbered & needed)) {
         return EXIT_NOT_NEAR;
     }
-    path_set_cfa(path, path->sp);
+    path->rule->saved &= needed;
+    set_cfa_by_height(path->rule, path->sp, 0);
     return EXIT_FOUND;
 }
 

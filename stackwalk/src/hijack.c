@@ -19,13 +19,19 @@ bool stackwalk_is_safe_stop(const stackwalk_walker *walker, uint64_t pc)
     return can_scan;
 }
 
-static bool method_allows_hijack(const gcinfo_function *function, const gcinfo_header *header)
+// Not inlined, so that the header takes no stack while the frame is unwound.
+NOT_INLINE bool method_allows_hijack(const gcinfo_function *function, uint8_t *return_kind)
 {
-    uint32_t first_kind = header->return_kind & GCINFO_RETURN_UNSET;
-    uint32_t second_kind = header->return_kind >> GCINFO_RETURN_KIND_BITS;
+    gcinfo_header header;
+    if (gcinfo_read_header(&function->blob, &header).status) {
+        return false;
+    }
+    *return_kind = header.return_kind;
+    uint32_t first_kind = header.return_kind & GCINFO_RETURN_UNSET;
+    uint32_t second_kind = header.return_kind >> GCINFO_RETURN_KIND_BITS;
     // A tail call would carry the trampoline in x30 into a frame that we know nothing of.
     bool has_tail_calls =
-        is_arm64(function->blob.target) && (header->flags & GCINFO_HEADER_TAIL_CALLS);
+        is_arm64(function->blob.target) && (header.flags & GCINFO_HEADER_TAIL_CALLS);
     return function->body == GCINFO_BODY_MAIN &&
            !(function->flags & GCINFO_METHOD_REVERSE_PINVOKE) && !has_tail_calls &&
            first_kind != GCINFO_RETURN_UNSET && second_kind != GCINFO_RETURN_UNSET;
@@ -47,13 +53,9 @@ static gcinfo_error find_return_place(const stackwalk_walk *walk, stackwalk_hija
         return walk_error(walk, STACKWALK_CANNOT_HIJACK);
     }
     gcinfo_function function;
-    gcinfo_header header;
     stackwalk_rule rule;
     frame_exit exit;
     gcinfo_error error = gcinfo_find_method(image->methods, code_address(walk), &function);
-    if (!error.status) {
-        error = gcinfo_read_header(&function.blob, &header);
-    }
     if (!error.status) {
         error = stackwalk_find_rule(image, &function, walk->pc, is_at_instruction(walk), &rule);
     }
@@ -63,16 +65,17 @@ static gcinfo_error find_return_place(const stackwalk_walk *walk, stackwalk_hija
     if (error.status) {
         return error;
     }
+    uint8_t return_kind;
     bool is_on_stack = exit.return_place &&
                        (rule.saved & register_bit(return_register(target_of(walk)))) &&
                        !(rule.flags & STACKWALK_RULE_SIGNED_RETURN);
-    if (!is_on_stack || !method_allows_hijack(&function, &header) ||
+    if (!is_on_stack || !method_allows_hijack(&function, &return_kind) ||
         !may_return_to(config, exit.return_address)) {
         return walk_error(walk, STACKWALK_CANNOT_HIJACK);
     }
     state->place = (uint64_t *)exit.return_place;
     state->return_address = exit.return_address;
-    state->return_kind = header.return_kind;
+    state->return_kind = return_kind;
     return no_error();
 }
 

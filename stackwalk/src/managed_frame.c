@@ -13,7 +13,7 @@ typedef struct managed_frame {
     uint8_t caller_link;
     uint32_t added_flags;
     uint32_t slot_status;
-    cache_draft draft;
+    cache_draft *draft; // null unless the frame is being cached
 } managed_frame;
 
 static uint32_t code_offset(const managed_frame *frame)
@@ -113,8 +113,9 @@ static void report_live_slot(void *context, gcinfo_slot slot)
         return;
     }
     uint32_t flags = slot.flags & (GCINFO_SLOT_INTERIOR | GCINFO_SLOT_PINNED);
-    if (frame->draft.is_usable) {
-        draft_slot(&frame->draft, slot, (int64_t)(address - frame->exit.cfa), flags);
+    if (frame->draft &&
+        !draft_slot(frame->draft, slot, (int64_t)(address - frame->exit.cfa), flags)) {
+        frame->draft = NULL;
     }
     sink_root(frame->sink, place, flags | frame->added_flags);
 }
@@ -156,13 +157,13 @@ static gcinfo_error report_precisely(managed_frame *frame)
     if (error.status) {
         return error;
     }
-    if (frame->sink->has_cache) {
+    if (FAVOURS_SPEED && frame->sink->has_cache) {
         const stackwalk_walker *walker = walk->walker;
         __builtin_prefetch(
             home_entry(walker->entries, walker->entry_count, frame->exit.return_address));
     }
-    frame->draft.is_usable =
-        may_cache(frame) && stackwalk_draft_entry(&frame->draft, walk, &frame->rule, &frame->exit);
+    frame->draft =
+        may_cache(frame) ? stackwalk_draft_entry(walk, &frame->rule, &frame->exit) : NULL;
     frame->slot_status = GCINFO_OK;
     gcinfo_query query = {code_offset(frame), frame->query_kind, frame->function.body};
     uint32_t state;
@@ -171,8 +172,8 @@ static gcinfo_error report_precisely(managed_frame *frame)
         return error.status ? error : walk_error(walk, frame->slot_status);
     }
     frame->is_exact = state != GCINFO_UNRECORDED || walk->stop == STACKWALK_FAULTED;
-    if (frame->is_exact && frame->draft.is_usable) {
-        stackwalk_store_entry(&frame->draft, walk->walker, walk->pc);
+    if (frame->is_exact && frame->draft) {
+        stackwalk_store_entry(walk->walker, walk->pc);
     }
     return no_error();
 }
@@ -335,5 +336,5 @@ gcinfo_error stackwalk_step_managed(stackwalk_walk *walk, stackwalk_sink *sink,
             cover_arguments(&frame);
         }
     }
-    return leave_frame(&frame);
+    return sink->has_overflowed ? no_error() : leave_frame(&frame);
 }

@@ -18,19 +18,15 @@ static void cover_native_frame(stackwalk_walk *walk, stackwalk_sink *sink, uint6
 }
 
 // A stub that has run a handler still has the frame pointer of the handler's parent, and the
-// handler may have left new references in that frame.
-static void cover_repointed_frame(stackwalk_walk *walk, const stackwalk_rule *rule,
-                                  const frame_exit *exit)
+// handler may have left new references in that frame. Such a stub has saved every register.
+static void cover_handler_parent(stackwalk_walk *walk, const frame_exit *exit)
 {
-    uint32_t fp = usual_frame_register(target_of(walk));
-    uint64_t value;
-    if (!(rule->saved & ~rule->from_base & register_bit(fp)) || !read_register(walk, fp, &value) ||
-        value < exit->cfa || !stack_word(walk, value)) {
-        return;
-    }
-    const uint8_t *saved = stack_word(walk, exit->cfa + (uint64_t)rule->offsets[fp]);
-    if (!saved || load_u64(saved) != value) {
-        walk->parent_frame = value > walk->parent_frame ? value : walk->parent_frame;
+    gcinfo_target target = target_of(walk);
+    uint64_t fp;
+    if (!(callee_saved_registers(target) & ~exit->saved) &&
+        read_register(walk, usual_frame_register(target), &fp) && fp >= exit->cfa &&
+        stack_word(walk, fp)) {
+        walk->parent_frame = fp > walk->parent_frame ? fp : walk->parent_frame;
         raise_cover(walk, COVER_TO_PARENT);
     }
 }
@@ -47,8 +43,11 @@ static gcinfo_error cross_by_rule(stackwalk_walk *walk, stackwalk_sink *sink,
         cover_native_frame(walk, sink, exit.cfa);
         walk->link = LINK_CALL;
     }
+    if (sink->has_overflowed) {
+        return no_error();
+    }
     if (is_at_instruction(walk)) {
-        cover_repointed_frame(walk, rule, &exit);
+        cover_handler_parent(walk, &exit);
     }
     stackwalk_move_to_caller(walk, rule, &exit);
     if (walk->stop == STACKWALK_INTERRUPTED) {
@@ -70,26 +69,26 @@ static gcinfo_error cross_saved_context(stackwalk_walk *walk, stackwalk_sink *si
         return walk_error(walk, STACKWALK_OUTSIDE_STACK);
     }
     bool is_interrupt = stub->kind == STACKWALK_STUB_INTERRUPT;
-    uint64_t sp = walk->sp;
-    uint64_t end = stub->saved ? sp : sp + layout->size;
+    bool is_native = walk->link == LINK_NATIVE && !is_interrupt;
+    uint64_t end = walk->sp + (stub->saved && is_interrupt ? 0 : layout->size);
     if (walk->cover > COVER_NONE || walk->link == LINK_FUNCLET) {
         cover_native_frame(walk, sink, end);
     }
-    bool is_native = walk->link == LINK_NATIVE && !is_interrupt;
-    gcinfo_error error = stackwalk_enter_context(
-        walk, saved, layout, is_interrupt ? STACKWALK_INTERRUPTED : STACKWALK_AT_CALL, true);
-    if (error.status) {
-        return error;
-    }
-    walk->link = is_native ? LINK_NATIVE : LINK_CALL;
     if (stub->spilled_arguments) {
-        stackwalk_cover_stack(walk, sink, sp + stub->spilled_arguments - 1, walk->sp,
+        stackwalk_cover_stack(walk, sink, walk->sp + stub->spilled_arguments - 1, end,
                               STACKWALK_STUB_FRAME);
         raise_cover(walk, COVER_FRAME_TOO);
-    } else if (is_interrupt && walk->cover < COVER_TO_PARENT) {
+    }
+    if (sink->has_overflowed) {
+        return no_error();
+    }
+    if (is_interrupt && walk->cover < COVER_TO_PARENT) {
         walk->cover = COVER_NONE;
     }
-    return no_error();
+    gcinfo_error error = stackwalk_enter_context(
+        walk, saved, layout, is_interrupt ? STACKWALK_INTERRUPTED : STACKWALK_AT_CALL, true);
+    walk->link = is_native ? LINK_NATIVE : LINK_CALL;
+    return error;
 }
 
 gcinfo_error stackwalk_cross_stub(stackwalk_walk *walk, stackwalk_sink *sink,

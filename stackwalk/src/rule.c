@@ -1,7 +1,8 @@
 // Chooses between a function's unwind table and its instructions.
 //
-// ILC's tables describe prologs only, and on arm64 only their result; so do clang 14's on arm64.
-// They are right at every call and wherever GCInfo is valid, but not in between.
+// Tables are right at every call and wherever GCInfo is valid, but not always in between: ILC's
+// describe no epilogs, and ILC's and clang 14's DWARF on arm64, like a one-word encoding, describe
+// only the result of the prolog.
 #include "unwind.h"
 
 static code_scope scope_of(const stackwalk_image *image, const gcinfo_function *function)
@@ -33,10 +34,54 @@ bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, bool is
     return find_exit_rule(&scope, pc, rule) == EXIT_FOUND;
 }
 
-__attribute__((noinline)) static gcinfo_error find_interrupted_rule(const stackwalk_image *image,
-                                                                    const gcinfo_function *function,
-                                                                    uint64_t pc,
-                                                                    stackwalk_rule *rule)
+static bool has_dwarf(const gcinfo_function *function)
+{
+#ifdef STACKWALK_ONLY_DWARF
+    (void)function;
+    return true;
+#else
+    return LIKELY(function->unwind_kind == GCINFO_UNWIND_FDE);
+#endif
+}
+
+static gcinfo_error find_other_table_rule(const stackwalk_image *image,
+                                          const gcinfo_function *function, uint64_t pc,
+                                          stackwalk_rule *rule)
+{
+    code_scope scope = scope_of(image, function);
+    if (function->unwind_kind == GCINFO_UNWIND_COMPACT) {
+        return stackwalk_compact_rule(&scope, function, rule);
+    }
+    if (!is_arm64(scope.target)) {
+        return stackwalk_windows_x64_rule(image->methods, function, pc, rule);
+    }
+    if (function->unwind_kind == GCINFO_UNWIND_PACKED) {
+        stackwalk_packed_arm64_rule(scope.target, function->unwind_word, rule);
+        return no_error();
+    }
+    return stackwalk_windows_arm64_rule(image->methods, function, pc, rule);
+}
+
+// A one-word rule stands if the prolog has built all of that frame before `pc`. A Mach-O linker
+// gives neighbouring native functions one entry, so where such a function starts is unknown.
+NOT_INLINE bool correct_for_prolog(const code_scope *scope, const gcinfo_function *function,
+                                   uint64_t pc, stackwalk_rule *rule)
+{
+    if (!is_arm64(scope->target) ||
+        (function->unwind_kind == GCINFO_UNWIND_COMPACT && !function->is_managed)) {
+        return false;
+    }
+    stackwalk_rule partial;
+    prolog_search search = stackwalk_arm64_prolog_rule(scope, function->start, pc, rule, &partial);
+    if (search == PROLOG_RUNNING) {
+        *rule = partial;
+    }
+    return search != PROLOG_UNREADABLE;
+}
+
+NOT_INLINE gcinfo_error find_interrupted_rule(const stackwalk_image *image,
+                                              const gcinfo_function *function, uint64_t pc,
+                                              stackwalk_rule *rule)
 {
     code_scope scope = scope_of(image, function);
     exit_search search = find_exit_rule(&scope, pc, rule);
@@ -46,15 +91,24 @@ __attribute__((noinline)) static gcinfo_error find_interrupted_rule(const stackw
     if (search == EXIT_UNREADABLE && function->is_managed) {
         return error_at(STACKWALK_UNSUPPORTED_UNWIND, pc);
     }
-    bool in_first_row;
-    gcinfo_error error = stackwalk_dwarf_rule(image->methods, function, pc, rule, &in_first_row);
-    bool may_be_in_prolog = is_arm64(scope.target) && in_first_row && rule->cfa_offset == 0 &&
-                            !(rule->saved | rule->lost);
-    if (!error.status && may_be_in_prolog &&
-        !stackwalk_arm64_prolog_rule(&scope, function->start, pc, rule)) {
-        return error_at(STACKWALK_UNSUPPORTED_UNWIND, pc);
+    gcinfo_error error;
+    bool is_readable = true;
+    if (has_dwarf(function)) {
+        bool in_first_row;
+        error = stackwalk_dwarf_rule(image->methods, function, pc, rule, &in_first_row);
+        bool is_empty = rule->cfa_offset == 0 && !(rule->saved | rule->lost);
+        if (!error.status && is_arm64(scope.target) && is_empty &&
+            (in_first_row || function->is_managed)) {
+            is_readable = stackwalk_arm64_prolog_rule(&scope, function->start, pc, NULL, rule) ==
+                          PROLOG_RUNNING;
+        }
+    } else {
+        error = find_other_table_rule(image, function, pc, rule);
+        if (!error.status && function->unwind_kind != GCINFO_UNWIND_WINDOWS) {
+            is_readable = correct_for_prolog(&scope, function, pc, rule);
+        }
     }
-    return error;
+    return is_readable ? error : error_at(STACKWALK_UNSUPPORTED_UNWIND, pc);
 }
 
 gcinfo_error stackwalk_find_rule(const stackwalk_image *image, const gcinfo_function *function,
@@ -62,6 +116,9 @@ gcinfo_error stackwalk_find_rule(const stackwalk_image *image, const gcinfo_func
 {
     if (UNLIKELY(is_interrupted)) {
         return find_interrupted_rule(image, function, pc, rule);
+    }
+    if (!has_dwarf(function)) {
+        return find_other_table_rule(image, function, pc, rule);
     }
     // After a native call that never returns, the next row may belong to another block. Managed
     // code has no such rows, and there `pc` may also be a fault just after the prolog.

@@ -9,8 +9,16 @@
 #pragma GCC visibility push(hidden)
 
 enum {
-    STACK_WORD = 8
+    STACK_WORD = 8,
+    ARM64_INSTRUCTION = 4,
+    // Keeps every sum of offsets within 32 bits.
+    LARGEST_FRAME = 1 << 29,
 };
+
+static inline uint32_t field_of(uint32_t word, uint32_t first, uint32_t width)
+{
+    return word >> first & (uint32_t)low_bits(width);
+}
 
 static inline uint32_t register_bit(uint32_t number)
 {
@@ -47,6 +55,15 @@ static inline void rule_save(stackwalk_rule *rule, uint32_t number, int32_t offs
     rule->offsets[number] = offset;
 }
 
+// For a rule whose offsets are heights above some point of the frame: rebases them on the CFA.
+static inline void set_cfa_by_height(stackwalk_rule *rule, int32_t cfa_height, int32_t base_height)
+{
+    rule->cfa_offset = cfa_height - base_height;
+    for (uint32_t saved = rule->saved; saved; saved &= saved - 1) {
+        rule->offsets[lowest_bit(saved)] -= cfa_height;
+    }
+}
+
 // The rule at a function's first instruction.
 static inline void entry_rule(stackwalk_rule *rule, gcinfo_target target)
 {
@@ -61,6 +78,15 @@ static inline void entry_rule(stackwalk_rule *rule, gcinfo_target target)
 gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_function *function,
                                   uint64_t pc, stackwalk_rule *rule, bool *in_first_row);
 
+// These two hold in prologs as well.
+gcinfo_error stackwalk_windows_x64_rule(const gcinfo_image *image, const gcinfo_function *function,
+                                        uint64_t pc, stackwalk_rule *rule);
+gcinfo_error stackwalk_windows_arm64_rule(const gcinfo_image *image,
+                                          const gcinfo_function *function, uint64_t pc,
+                                          stackwalk_rule *rule);
+
+void stackwalk_packed_arm64_rule(gcinfo_target target, uint32_t word, stackwalk_rule *rule);
+
 // The code that an instruction reader may follow.
 typedef struct code_scope {
     gcinfo_target target;
@@ -69,6 +95,9 @@ typedef struct code_scope {
     const gcinfo_function *managed_body; // null in native code
     bool is_dispatch_stub;               // its calls return, and its indirect jumps leave it
 } code_scope;
+
+gcinfo_error stackwalk_compact_rule(const code_scope *scope, const gcinfo_function *function,
+                                    stackwalk_rule *rule);
 
 typedef enum exit_search {
     EXIT_FOUND,
@@ -81,9 +110,16 @@ typedef enum exit_search {
 exit_search stackwalk_x64_exit_rule(const code_scope *scope, uint64_t pc, stackwalk_rule *rule);
 exit_search stackwalk_arm64_exit_rule(const code_scope *scope, uint64_t pc, stackwalk_rule *rule);
 
-// Derives the rule from what the instructions between `start` and `pc` have pushed.
-bool stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64_t pc,
-                                 stackwalk_rule *rule);
+typedef enum prolog_search {
+    PROLOG_RUNNING,
+    PROLOG_FINISHED,
+    PROLOG_UNREADABLE,
+} prolog_search;
+
+// Derives the rule from what the instructions between `start` and `pc` have pushed, unless they
+// finish the frame of `body`, which may be null.
+prolog_search stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t start, uint64_t pc,
+                                          const stackwalk_rule *body, stackwalk_rule *rule);
 
 // The rule at an interrupted instruction of native code that has no unwind record.
 bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, bool is_dispatch_stub,

@@ -73,6 +73,9 @@ static gcinfo_error step_frame(stackwalk_walk *walk, stackwalk_sink *sink)
         raise_cover(walk, COVER_CALLER);
     }
     gcinfo_error error = no_error();
+    if (UNLIKELY(sink->has_overflowed)) {
+        return error;
+    }
     if (LIKELY(image)) {
         error = stackwalk_step_managed(walk, sink, image);
     } else if (!walk->runtime || !walk->runtime->cross_thunk(walk, sink, &error)) {
@@ -141,18 +144,19 @@ void stackwalk_scan(stackwalk_walk *walk, stackwalk_visitor visit, void *context
 }
 
 // A step whose roots do not all fit is taken back. The next call repeats it, and skips the roots
-// that have been delivered.
+// that have been delivered. Such a step leaves the registers' locations alone, so only the fields
+// before them are put back.
 __attribute__((noinline)) static void try_step(stackwalk_walk *walk, stackwalk_sink *sink)
 {
-    stackwalk_walk before = *walk;
+    uint8_t before[offsetof(stackwalk_walk, delivered)];
+    __builtin_memcpy(before, walk, sizeof before);
     size_t count_before = sink->count;
     sink->skip = walk->delivered;
     take_step(walk, sink);
-    walk->delivered = 0;
     if (sink->has_overflowed) {
-        *walk = before;
-        walk->delivered += sink->count - count_before;
+        __builtin_memcpy(walk, before, sizeof before);
     }
+    walk->delivered = sink->has_overflowed ? walk->delivered + (sink->count - count_before) : 0;
 }
 
 size_t stackwalk_fill(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity)
@@ -179,7 +183,7 @@ bool stackwalk_next_frame(stackwalk_walk *walk, stackwalk_frame *frame)
     if (walk->phase != PHASE_FRAMES || walk->result.failure.status) {
         return false;
     }
-    stackwalk_sink sink = {.frame = frame};
+    stackwalk_sink sink = {.skip = UINT64_MAX, .frame = frame};
     take_step(walk, &sink);
     return true;
 }

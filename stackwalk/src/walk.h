@@ -43,7 +43,7 @@ enum {
 // In place of a transition frame's address.
 #define NO_MANAGED_FRAMES UINT64_MAX
 
-// Where a step's roots go: to a visitor, into a buffer, or with neither nowhere.
+// Where a step's roots go: to a visitor or into a buffer. A backtrace skips them all.
 typedef struct stackwalk_sink {
     stackwalk_visitor visit;
     void *context;
@@ -187,7 +187,8 @@ void stackwalk_cover_callees(stackwalk_walk *walk, stackwalk_sink *sink);
 // Ends the frames with an error, and covers all that is left.
 void stackwalk_abandon(stackwalk_walk *walk, stackwalk_sink *sink, gcinfo_error error);
 
-// --- The steps. After an error the walk still stands at the frame.
+// --- The steps. Each reports all of its roots before it moves, and does not move after an error or
+// once the sink has overflowed.
 
 gcinfo_error stackwalk_step_managed(stackwalk_walk *walk, stackwalk_sink *sink,
                                     const stackwalk_image *image);

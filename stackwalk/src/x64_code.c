@@ -82,7 +82,10 @@ static path_step follow_writes(x64_path *path, const x64_instruction *instructio
     bool is_copy = copies_address(instruction, &source, &distance) && instruction->is_wide;
     bool is_from_sp = is_copy && source == GCINFO_X64_RSP && !path->sp_is_lost;
 
-    common->clobbered |= instruction->written;
+    // Adding to a register restores nothing. Windows' by-reference barrier does so to rsi and rdi.
+    bool is_step = instruction->opcode == X64_ARITHMETIC_IMM8;
+    common->clobbered |=
+        instruction->written & (is_step ? register_bit(GCINFO_X64_RBP) : UINT32_MAX);
     if (instruction->written & register_bit(GCINFO_X64_RBP)) {
         path->fp_is_known = is_from_sp && distance >= 0 && distance <= LARGEST_STACK_STEP;
         path->fp = path->fp_is_known ? common->sp + distance : 0;

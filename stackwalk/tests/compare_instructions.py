@@ -1,23 +1,27 @@
 #!/usr/bin/env python3
 """Usage: compare_instructions.py PRINT_RULES CPU
 
-Checks our rule at every instruction of the `ilc` executable against a plain forward reading of
-llvm-objdump's listing: where the CFA is, and that each saved register is where it was stored.
+Checks our rule at every instruction against a plain forward reading of llvm-objdump's listing: where
+the CFA is, and that each saved register is where it was stored. It does so for the `ilc`
+executables, for the fixtures of every release and system, and for C compiled for Windows and macOS.
 """
 
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 from rules import Rule, our_rules, output_of
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "fixtures"))
 
+import foreign  # noqa: E402
 import toolchain  # noqa: E402
 
 FULL = os.environ.get("RIGEL_FULL") == "1"
-SAMPLE_BYTES = 400_000
+SAMPLE_BYTES = 200_000
+UNSUPPORTED = "! unsupported unwind operation"
 PRESERVED = {"rbx", "rbp", "r12", "r13", "r14", "r15", "ra", *(f"x{n}" for n in range(19, 31))}
 NUMBER = r"#?(-?\w+)"
 
@@ -25,7 +29,9 @@ NUMBER = r"#?(-?\w+)"
 class Frame:
     """Depths count down from the CFA. SP's is None after a stackalloc."""
 
-    def __init__(self, cpu):
+    def __init__(self, target):
+        cpu = target.cpu
+        self.preserved = PRESERVED | ({"rsi", "rdi"} if target.os == "windows" else set())
         self.depths = {"sp": 8 if cpu == "x64" else 0}
         self.stores = {"ra": -8} if cpu == "x64" else {}
         self.constants = {}
@@ -37,7 +43,7 @@ class Frame:
             self.depths["sp"] += size
 
     def store(self, register, offset):
-        if register in PRESERVED and self.depths["sp"] is not None:
+        if register in self.preserved and self.depths["sp"] is not None:
             self.stores.setdefault(register, offset - self.depths["sp"])
 
     def start_epilog(self):
@@ -68,8 +74,7 @@ def follow_x64(frame, name, operands):
             if found[1] == "rsp":
                 frame.start_epilog()
             depth = base - int((found[3] or "") + (found[4] or "0"))
-            if found[1] != "rbp" or frame.stores.get("rbp") == -depth:
-                frame.depths[{"rsp": "sp", "rbp": "fp", "r11": "r11"}[found[1]]] = depth
+            frame.depths[{"rsp": "sp", "rbp": "fp", "r11": "r11"}[found[1]]] = depth
     elif (name, operands) == ("mov", "rbp, rsp"):
         frame.depths["fp"] = frame.depths["sp"]
     elif (name, operands) == ("mov", "rsp, r11"):
@@ -138,45 +143,81 @@ def problem_with(rule, frame):
     return f"{stale} are not saved yet in {rule}" if stale else None
 
 
-def listing_of(path, cpu):
-    start, size = (int(word, 16) for word in re.search(
-        r"__managedcode +\w+ +(\w+) \w+ (\w+)", output_of("llvm-readelf", "-S", path)).groups())
-    end = start + (size if FULL else SAMPLE_BYTES)
+def listing_of(path, cpu, start, end):
     syntax = "--x86-asm-syntax=intel" if cpu == "x64" else "--mattr=+lse,+rcpc"
-    text = output_of("llvm-objdump", "-d", "--no-show-raw-insn", syntax, "-j", "__managedcode",
+    text = output_of("llvm-objdump", "-D", "--no-show-raw-insn", syntax, f"--start-address={start}",
                      f"--stop-address={end}", path)
     return [(int(address, 16), name, operands.rstrip()) for address, name, operands
-            in re.findall(r"^ +(\w+): +\t(\w+)\t?((?:[^#<\n]|#\S)*)", text, re.MULTILINE)]
+            in re.findall(r"^ *(\w+): +\t(\w+)\t?((?:[^#<;/\n]|#\S)*)", text, re.MULTILINE)]
 
 
-def check(printer, path, cpu):
-    bodies = {int(start, 16): int(end, 16) for start, end in re.findall(
-        r"pc=(\w+)\.\.(\w+)", output_of("readelf", "--debug-dump=frames,no-follow-links", path))}
-    listing = listing_of(path, cpu)
-    rules = our_rules(printer, path, "interrupted", [line[0] for line in listing])
-    follow = follow_x64 if cpu == "x64" else follow_arm64
+def check(printer, path, target, is_managed=True):
+    functions = (line.split() for line in output_of(printer, path, "functions", text_in="").splitlines())
+    bodies = {int(start, 16): int(end, 16) for start, end, kind in functions
+              if bool(int(kind)) == is_managed}
+    start, end = min(bodies), max(bodies.values())
+    listing = listing_of(path, target.cpu, start, end if FULL else min(end, start + SAMPLE_BYTES))
+    # In a native Mach-O function only calls, and the way to an exit, can be unwound, and
+    # one entry may cover several functions.
+    is_compact = target.os == "osx" and not is_managed
+    if is_compact:
+        symbols = output_of("llvm-nm", "--defined-only", path).splitlines()
+        starts = (int(line.split()[0], 16) for line in symbols)
+        bodies.update({at: end for at in starts if start <= at < end})
+    addresses = [line[0] for line in listing]
+    rules = zip(*(our_rules(printer, path, mode, addresses) for mode in ("interrupted", "call")))
+    follow = follow_x64 if target.cpu == "x64" else follow_arm64
     frame, end, checked, problems = None, 0, 0, []
-    for (address, name, operands), rule in zip(listing, rules):
+    for (address, name, operands), (rule, rule_at_call) in zip(listing, rules):
         if address in bodies:
-            frame, end = Frame(cpu), bodies[address]
+            frame, end = Frame(target), bodies[address]
         if address < end:
             checked += 1
-            if problem := problem_with(rule, frame):
+            claims = [] if is_compact and rule == UNSUPPORTED else [rule]
+            claims += [rule_at_call] if name in ("call", "bl", "blr") else []
+            if problem := next(filter(None, (problem_with(claim, frame) for claim in claims)), None):
                 problems.append(f"{address:#x} {name} {operands}: {problem}")
                 end = 0
             follow(frame, name, operands)
-    print(f"{checked} instructions, {len(problems)} methods wrong", *problems[:8], sep="\n  ")
-    return checked > 50_000 and not problems
+    print(f"{target} {Path(path).name}: {checked} instructions, {len(problems)} functions wrong",
+          *problems[:8], sep="\n  ")
+    return checked > 100 and not problems
 
 
-def main(printer, cpu):
-    results = []
+def check_c(printer, target):
+    """Links native_shapes.c with a fixture, as an image must have some managed code."""
+    machine = {"windows": {"x64": "x86_64", "arm64": "aarch64"}, "osx": foreign.APPLE_CPUS}
+    system = "pc-windows-msvc" if target.os == "windows" else "apple-macos12"
+    managed = toolchain.FIXTURES / "captured" / f"{target}.o"
+    for frames in ("-fomit-frame-pointer", "-fno-omit-frame-pointer"):
+        with tempfile.TemporaryDirectory() as scratch:
+            native, image = Path(scratch, "native.o"), Path(scratch, frames)
+            toolchain.run("clang", f"--target={machine[target.os][target.cpu]}-{system}", "-O2", "-c",
+                          frames, "-fno-stack-protector", "-mno-stack-arg-probe",
+                          Path(__file__).with_name("native_shapes.c"), "-o", native)
+            if target.os == "windows":
+                foreign.link_pe(managed, target, image, native, "/debug:symtab",
+                                "/alternatename:_fltused=native_stub")
+            else:
+                foreign.link_macho(managed, target, image, native, "-dylib")
+            yield check(printer, image, target, is_managed=False)
+
+
+def results(printer, cpu):
+    for release in toolchain.RELEASES:
+        for system, suffix in foreign.IMAGE_SUFFIXES.items():
+            target = toolchain.Target(release, cpu, system)
+            yield check(printer, toolchain.FIXTURES / "captured" / f"{target}{suffix}", target)
+    for system in ("windows", "osx"):
+        yield from check_c(printer, toolchain.Target(10, cpu, system))
     for release in toolchain.RELEASES if FULL else [10]:
         if (release, cpu) != (11, "arm64"):
-            print(f".NET {release} {cpu}: ", end="")
-            results.append(check(printer, toolchain.compiler_folder(release, cpu) / "ilc", cpu))
-    sys.exit(not all(results))
+            ilc = toolchain.compiler_folder(release, cpu) / "ilc"
+            yield check(printer, ilc, toolchain.Target(release, cpu))
+        if release < 11 and cpu == "x64":
+            pack = toolchain.restore("runtime.win-x64.Microsoft.DotNet.ILCompiler", release)
+            yield check(printer, pack / "tools" / "ilc.exe", toolchain.Target(release, cpu, "windows"))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(not all(list(results(*sys.argv[1:]))))

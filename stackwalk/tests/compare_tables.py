@@ -46,8 +46,8 @@ def agrees(rule, cfa, columns, is_odd):
     return cfa in ("exp", f"{rule.base}{rule.offset:+d}") and saves == columns
 
 
-def compare(printer, path, is_arm64):
-    rows = list(readelf_rows(path, is_arm64))
+def compare(printer, path, is_arm64, left_out=()):
+    rows = [row for row in readelf_rows(path, is_arm64) if row[0] not in left_out]
     rules = list(our_rules(printer, path, "call", [row[0] for row in rows]))
     wrong = [(row, rule) for row, rule in zip(rows, rules) if not agrees(rule, *row[1:])]
     print(f"{Path(path).name}: {len(rows)} rows, {rules.count(UNSUPPORTED)} unsupported, "
@@ -61,12 +61,10 @@ def check_unusual(printer):
         library = Path(scratch, "unusual.so")
         output_of("gcc", "-shared", "-nostdlib", Path(__file__).with_name("unusual_cfi.s"), "-o",
                   library)
-        rules = compare(printer, library, False)
+        refused = [int(at, 16) for at in re.findall(r"(\w+) \w refused_", output_of("nm", library))]
+        assert list(our_rules(printer, library, "call", refused)) == [UNSUPPORTED] * 5
+        rules = compare(printer, library, False, refused)
         assert Rule("*rbp", -8, {"rbx": "*-16", "ra": "-8"}) in rules
-        symbols = re.findall(r"(\w+) \w refused_", output_of("nm", library))
-        assert len(symbols) == 4
-        refused = our_rules(printer, library, "call", [int(symbol, 16) for symbol in symbols])
-        assert list(refused) == [UNSUPPORTED] * len(symbols)
 
 
 def main(printer):

@@ -15,8 +15,8 @@ machine_library = static_library('machine',
   dependencies: [unicorn_dep, sanitized_stackwalk_dep.partial_dependency(
     compile_args: true, includes: true)],
 )
-# with_programs.py compiles this for the emulator. Here it is only checked.
-static_library('frames', 'program/frames.c')
+# Scripts compile these for other targets. Here they are only checked.
+static_library('frames', 'program/frames.c', 'native_shapes.c')
 
 foreach name : ['stepping', 'walks']
   program = executable('test_' + name, 'test_' + name + '.c',

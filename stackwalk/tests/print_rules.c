@@ -1,5 +1,6 @@
-// Usage: print_rules FILE call|interrupted < ADDRESSES
+// Usage: print_rules FILE call|interrupted|functions < ADDRESSES
 // Prints the rule at each address as "BASE OFFSET REGISTER=OFFSET...", or "! " and the error.
+// With "functions" it prints each function's start and end, and whether it is managed.
 #include <fixture.h>
 #include <inttypes.h>
 #include <rigel/stackwalk_rule.h>
@@ -21,6 +22,17 @@ static void print_rule(uint8_t cpu, const stackwalk_rule *rule)
     putchar('\n');
 }
 
+static void print_functions(const gcinfo_image *image)
+{
+    for (uint32_t position = 0; position < gcinfo_function_count(image); position++) {
+        gcinfo_function function;
+        if (!gcinfo_function_at(image, position, &function).status) {
+            printf("%" PRIx64 " %" PRIx64 " %d\n", function.start, function.start + function.size,
+                   function.is_managed);
+        }
+    }
+}
+
 int main(int count, char **words)
 {
     if (count != 3) {
@@ -33,7 +45,10 @@ int main(int count, char **words)
                         &tables);
     }
     fixture_build_index(&file);
-    stackwalk_image image = {&file.image, file.elf.memory};
+    stackwalk_image image = {&file.image, file.memory};
+    if (strcmp(words[2], "functions") == 0) {
+        print_functions(&file.image);
+    }
     bool is_interrupted = strcmp(words[2], "interrupted") == 0;
 
     for (uint64_t address; scanf("%" SCNx64, &address) == 1;) {
@@ -48,7 +63,7 @@ int main(int count, char **words)
         if (error.status) {
             printf("! %s\n", stackwalk_status_message(error.status));
         } else {
-            print_rule(file.elf.cpu, &rule);
+            print_rule(file.image.target.cpu, &rule);
         }
     }
     fixture_close(&file);

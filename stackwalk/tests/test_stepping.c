@@ -1,4 +1,4 @@
-// Stops real ILC code at every instruction, on every release and CPU.
+// Stops real ILC code at every instruction, on every release, on x64 and arm64 and for Windows.
 #include "support/machine.h"
 
 #include <rigel/stackwalk_hijack.h>
@@ -85,12 +85,14 @@ static void check_caller(const machine *vm, const stackwalk_walk *walk,
 {
     enum {
         X64_PRESERVED = 0xf028,
+        RSI_AND_RDI = 0xc0,
         ARM64_PRESERVED = 0x3ff80000
     };
     if (walk->pc != caller->pc || walk->sp != caller->general[emulator_sp_register(&vm->cpu)]) {
         machine_fail(vm, "a caller is not the true one");
     }
     uint32_t preserved = vm->cpu.cpu == GCINFO_X64 ? X64_PRESERVED : ARM64_PRESERVED;
+    preserved |= vm->file.image.target.abi == GCINFO_WINDOWS ? RSI_AND_RDI : 0;
     for (uint32_t number = 0; number < STACKWALK_REGISTERS && has_same_registers; number++) {
         if ((preserved >> number & 1) &&
             (!(walk->known >> number & 1) ||
@@ -111,8 +113,10 @@ static void check_backtrace(machine *vm)
     for (size_t depth = vm->cpu.depth; depth > 0 && vm->cpu.pc != vm->at.stack_cut; depth--) {
         stackwalk_next_frame(&walk, &frame);
         check_completeness(vm, &walk.result);
-        // A funclet shares its method's registers, and need not preserve them.
-        check_caller(vm, &walk, &vm->cpu.callers[depth - 1], frame.body == GCINFO_BODY_MAIN);
+        // A funclet shares its method's registers, and Windows' by-reference barrier changes two.
+        bool is_barrier = frame.pc >= vm->at.barriers && frame.pc < vm->at.barriers_end;
+        bool preserves = frame.body == GCINFO_BODY_MAIN && !is_barrier;
+        check_caller(vm, &walk, &vm->cpu.callers[depth - 1], preserves);
     }
     if (!stackwalk_next_frame(&walk, &frame) || stackwalk_next_frame(&walk, &frame)) {
         machine_fail(vm, "the backtrace does not end at the thread's start");

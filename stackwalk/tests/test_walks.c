@@ -9,9 +9,9 @@
 enum {
     MOST_DEPTH = 64,
     DEEP_FRAMES = 100000,
-    // The optimised x64 and arm64 programs of .NET 10.
-    FIRST_NET10 = 8,
-    AFTER_NET10 = 10,
+    // The optimised Linux programs of .NET 10.
+    FIRST_NET10 = 4 * TARGET_COUNT,
+    AFTER_NET10 = FIRST_NET10 + 2,
     STALE_SUM = 101 + 102 + 103 + 104,
 };
 
@@ -416,7 +416,7 @@ END_TEST
 
 static uint64_t plausible_word(const machine *vm, seeded *random, uint64_t old)
 {
-    const gcinfo_bytes *image = &vm->file.elf.memory;
+    const gcinfo_bytes *image = &vm->file.memory;
     switch (seeded_below(random, 6)) {
     case 0:
         return image->address + seeded_below(random, image->size);

@@ -17,13 +17,10 @@ long_and_signed:
         .cfi_remember_state
         .cfi_same_value %rbx
         nop
-        .cfi_remember_state
         .cfi_escape 0x06, 12            # restore_extended r12
         .cfi_offset %rip, -16
         nop
         .cfi_restore %rip
-        nop
-        .cfi_restore_state
         nop
         .cfi_restore_state
         .cfi_undefined %r12
@@ -65,6 +62,14 @@ refused_arithmetic:
         .cfi_escape 0x10, 3, 2, 0x76, 0x70
         .cfi_escape 0x10, 12, 2, 0x77, 8
 refused_two_bases:
+        nop
+        .cfi_endproc
+
+        .cfi_startproc
+        nop
+        .cfi_remember_state
+        .cfi_remember_state
+refused_nesting:
         nop
         .cfi_endproc
 

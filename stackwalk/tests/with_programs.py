@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Usage: with_programs.py FOLDER COMMAND...
 
-Builds program/ for each release and CPU, optimised and not, unless FOLDER is up to date. Then runs
-the command, with RIGEL_PROGRAMS naming that folder.
+Builds program/ for each release and target, optimised and not, unless FOLDER is up to date. Then
+runs the command, with RIGEL_PROGRAMS naming that folder.
 """
 
 import fcntl
@@ -16,34 +16,47 @@ sys.path.insert(0, str(ROOT / "fixtures"))
 import toolchain  # noqa: E402
 
 PROGRAM = Path(__file__).resolve().parent / "program"
-C_FLAGS = ["-O2", "-ffreestanding", "-fno-pic", "-fno-stack-protector",
+C_FLAGS = ["-O2", "-ffreestanding", "-fno-stack-protector",
            "-fasynchronous-unwind-tables", "-c"]
 
 
-def c_objects(cpu, folder):
-    gcc = ["gcc"]
-    if cpu == "arm64":
-        gcc = [f"{toolchain.ARM64_TRIPLE}-gcc", "-mbranch-protection=pac-ret"]
-    clang = toolchain.c_compiler(cpu)
-    objects = [folder / f"{name}-{cpu}.o" for name in ("gcc", "clang")]
+def compilers_for(target):
+    """Two C compilers whose unwind tables differ."""
+    if target.os == "windows":
+        return [["clang", f"--target=x86_64-pc-windows-{flavour}"] for flavour in ("gnu", "msvc")]
+    arm64_gcc = [f"{toolchain.ARM64_TRIPLE}-gcc", "-mbranch-protection=pac-ret"]
+    return [arm64_gcc if target.cpu == "arm64" else ["gcc"], toolchain.c_compiler(target.cpu)]
+
+
+def native_objects(target, folder):
+    gcc, clang = compilers_for(target)
+    objects = [folder / f"{name}.o" for name in ("gcc", "clang", "host")]
     toolchain.run(*gcc, *C_FLAGS, "-DFRAMES=gcc_frames", PROGRAM / "frames.c", "-o", objects[0])
     toolchain.run(*clang, *C_FLAGS, "-DFRAMES=clang_frames", PROGRAM / "frames.c", "-o", objects[1])
+    toolchain.run(*clang, f"-Wa,-defsym,RELEASE={target.release}",
+                  f"-Wa,-defsym,WINDOWS={int(target.os == 'windows')}", "-c",
+                  PROGRAM / f"host-{target.cpu}.s", "-o", objects[2])
     return objects
 
 
+def link(target, objects, output):
+    if target.os == "windows":
+        toolchain.run("lld-link-19", "/entry:run", "/subsystem:console", "/nodefaultlib", "/fixed",
+                      "/opt:noref", "/debug:symtab", *objects, f"/out:{output}")
+    else:
+        toolchain.run("ld.lld-19", "-static", "-e", "run", "--eh-frame-hdr", "-z",
+                      "nostart-stop-gc", *objects, "-o", output)
+
+
 def build(folder):
-    for cpu in toolchain.CPUS:
-        native = [folder / "host.o", *c_objects(cpu, folder)]
-        for release in toolchain.RELEASES:
-            toolchain.run(*toolchain.c_compiler(cpu), f"-Wa,-defsym,RELEASE={release}", "-c",
-                          PROGRAM / f"host-{cpu}.s", "-o", native[0])
+    for release in toolchain.RELEASES:
+        for cpu, system in [("x64", "linux"), ("arm64", "linux"), ("x64", "windows")]:
+            target = toolchain.Target(release, cpu, system)
+            objects = [folder / "managed.o", *native_objects(target, folder)]
             for optimize in (True, False):
-                target = toolchain.Target(release, cpu)
-                name = folder / f"{target}{'' if optimize else '-unoptimised'}"
-                toolchain.compile_bare([PROGRAM / "Program.cs"], target, Path(f"{name}.o"),
+                toolchain.compile_bare([PROGRAM / "Program.cs"], target, objects[0],
                                        optimize=optimize)
-                toolchain.run("ld.lld-19", "-static", "-e", "run", "--eh-frame-hdr", "-z",
-                              "nostart-stop-gc", f"{name}.o", *native, "-o", name)
+                link(target, objects, folder / f"{target}{'' if optimize else '-unoptimised'}")
 
 
 def main(folder, command):

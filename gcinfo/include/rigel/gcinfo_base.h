@@ -29,6 +29,7 @@ extern "C" {
     X(GCINFO_BAD_UNWIND_RECORD, "damaged unwind record")                                     \
     X(GCINFO_UNSUPPORTED_UNWIND_RECORD, "unsupported kind of unwind record")                 \
     X(GCINFO_BAD_SEARCH_TABLE, "damaged unwind search table")                                \
+    X(GCINFO_NO_EH_FRAME_HDR, "the program was linked without --eh-frame-hdr")               \
     X(GCINFO_MISLINKED, "the unwind table does not match the code (lld 14 to 16 corrupt an " \
                         ".eh_frame that is placed inside another section)")                  \
     X(GCINFO_IMAGE_TOO_LARGE, "code and unwind tables lie more than 2 GiB apart")            \

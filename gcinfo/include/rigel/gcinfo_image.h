@@ -111,6 +111,19 @@ typedef struct gcinfo_elf_tables {
 gcinfo_error gcinfo_open_elf(gcinfo_image *image, gcinfo_target target,
                              const gcinfo_elf_tables *tables);
 
+// An executable or shared library in this process, by the linker's symbols.
+typedef struct gcinfo_loaded_elf {
+    const void *elf_header;    // __ehdr_start
+    const void *code_start;    // __start___managedcode
+    const void *code_end;      // __stop___managedcode
+    const void *module_header; // the pointer that lies at __start___modules
+} gcinfo_loaded_elf;
+
+// Sets up such an image from its program headers, for its own CPU and version. It must have been
+// linked with --eh-frame-hdr. `*text` receives the segment that holds its code, for the walker.
+gcinfo_error gcinfo_open_loaded_elf(gcinfo_image *image, const gcinfo_loaded_elf *loaded,
+                                    gcinfo_bytes *text);
+
 // Where a PE image, or a COFF object that has been relocated, keeps its tables.
 typedef struct gcinfo_pe_tables {
     uint64_t base;      // the address of the image's first byte

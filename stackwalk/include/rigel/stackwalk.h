@@ -171,6 +171,7 @@ typedef struct stackwalk_walker {
     uint32_t pool_used;
     struct stackwalk_cache_entry *entries;
     uint16_t *pool;
+    struct stackwalk_cache_draft *draft;
 } stackwalk_walker;
 
 enum {
@@ -207,14 +208,8 @@ typedef struct stackwalk_walk {
     stackwalk_result result;
 
     // Private.
-    stackwalk_walker *walker;
-    const struct stackwalk_runtime *runtime;
-    void *thread;
-    stackwalk_stack stack;
     uint64_t pc;
     uint64_t sp;
-    uint8_t *locations[STACKWALK_REGISTERS];
-    uint8_t *funclet_locations[11];
     uint32_t known;
     uint8_t phase;
     uint8_t stop;
@@ -227,6 +222,12 @@ typedef struct stackwalk_walk {
     uint64_t stop_sp;
     stackwalk_memory stop_memory[2];
     uint64_t delivered;
+    stackwalk_walker *walker;
+    const struct stackwalk_runtime *runtime;
+    void *thread;
+    stackwalk_stack stack;
+    uint8_t *locations[STACKWALK_REGISTERS];
+    uint8_t *funclet_locations[11];
 } stackwalk_walk;
 
 // Starts a pass, which one of the three functions below then drives. Undo any hijack first.

@@ -1,5 +1,8 @@
 // Frame rules: how to get from a function's frame to its caller's. Every unwind format yields one.
 // The walker finds them by itself; this header is for tools.
+//
+// The formats are DWARF CFI, Windows unwind codes and Mach-O compact encodings. Defining
+// STACKWALK_ONLY_DWARF compiles the last two out, for a build that opens only ELF images.
 #ifndef RIGEL_STACKWALK_RULE_H
 #define RIGEL_STACKWALK_RULE_H
 

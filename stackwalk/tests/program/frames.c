@@ -4,32 +4,33 @@
 #define FRAMES frames
 #endif
 
-typedef long (*callback_function)(long);
+typedef long long word;
+typedef word (*callback_function)(word);
 
-long FRAMES(callback_function callback, long depth);
+word FRAMES(callback_function callback, word depth);
 
 // A realigned frame of no fixed size, which gcc describes with expressions on x64.
-__attribute__((noinline)) static long realigned(callback_function callback, long count)
+__attribute__((noinline)) static word realigned(callback_function callback, word count)
 {
-    _Alignas(64) volatile long aligned[4];
-    volatile long *sized = __builtin_alloca((unsigned long)count * sizeof(long));
+    _Alignas(64) volatile word aligned[4];
+    volatile word *sized = __builtin_alloca((unsigned long long)count * sizeof(word));
     aligned[0] = sized[0] = count;
     return callback(count) + aligned[0] + sized[0];
 }
 
 // An exit in the middle, around which gcc remembers and restores its rules.
-__attribute__((noinline)) static long two_exits(callback_function callback, long first, long second)
+__attribute__((noinline)) static word two_exits(callback_function callback, word first, word second)
 {
-    long result = callback(first);
+    word result = callback(first);
     if (__builtin_expect(first % 2 == 0, 1)) {
         return result + second;
     }
     return realigned(callback, second) * first + result * second;
 }
 
-long FRAMES(callback_function callback, long depth)
+word FRAMES(callback_function callback, word depth)
 {
-    long sum = 0;
+    word sum = 0;
     for (; depth > 0; depth--) {
         sum += two_exits(callback, depth, depth + 1);
     }

@@ -35,19 +35,34 @@ function thread_start_end
 function RhpFallbackFailFast
         ud2
 
+        .macro memory_helpers first, second, second_byte, third
+function RhBuffer_BulkMoveWithWriteBarrier
 function RhBulkMoveWithWriteBarrier
-        mov rax, [rsi + rdx - 8]
-        mov [rdi + rdx - 8], rax
-        sub rdx, 8
+        mov rax, [\second + \third - 8]
+        mov [\first + \third - 8], rax
+        sub \third, 8
         jg RhBulkMoveWithWriteBarrier
         ret
 
 function memset
-        mov [rdi + rdx - 1], sil
-        dec rdx
+        mov [\first + \third - 1], \second_byte
+        dec \third
         jg memset
         ret
 
+function barriers
+function RhpAssignRef
+function RhpCheckedAssignRef
+        mov [\first], \second
+        shr \first, 11
+        cmp \second, [rip + __security_cookie]
+        jae 1f
+        test \second_byte, 1
+1:      ret
+        .endm
+
+function __chkstk
+function ___chkstk_ms
 function RhpPInvoke
 function RhpPInvokeReturn
 function RhpReversePInvoke
@@ -55,15 +70,11 @@ function RhpReversePInvokeReturn
 function RhpGcPoll
         ret
 
-function barriers
-function RhpAssignRef
-function RhpCheckedAssignRef
-        mov [rdi], rsi
-        shr rdi, 11
-        cmp rsi, [rip + __security_cookie]
-        jae 1f
-        test dil, 1
-1:      ret
+        .if WINDOWS
+        memory_helpers rcx, rdx, dl, r8
+        .else
+        memory_helpers rdi, rsi, sil, rdx
+        .endif
 
 function RhpByRefAssignRef
         mov rcx, [rsi]
@@ -85,22 +96,25 @@ function RhpStackProbe
         pop rbp
         ret
 
+# Four words are left for a Windows callee, and one keeps the alignment.
 function dispatch
-        sub rsp, 56
-        mov [rsp + 8], rdi
-        mov [rsp + 16], rsi
-        mov [rsp + 24], rdx
-        mov [rsp + 32], rcx
-        mov [rsp + 40], r8
-        mov [rsp + 48], r9
+        sub rsp, 88
+        mov [rsp + 40], rdi
+        mov [rsp + 48], rsi
+        mov [rsp + 56], rdx
+        mov [rsp + 64], rcx
+        mov [rsp + 72], r8
+        mov [rsp + 80], r9
         call resolve
-        mov rdi, [rsp + 8]
-        mov rsi, [rsp + 16]
-        mov rdx, [rsp + 24]
-        mov rcx, [rsp + 32]
-        mov r8, [rsp + 40]
-        mov r9, [rsp + 48]
-        add rsp, 56
+        mov rdx, [rsp + 56]
+        mov rcx, [rsp + 64]
+        mov r8, [rsp + 72]
+        mov r9, [rsp + 80]
+        .if !WINDOWS
+        mov rdi, [rsp + 40]
+        mov rsi, [rsp + 48]
+        .endif
+        add rsp, 88
         jmp rax
 function dispatch_end
 
@@ -112,53 +126,83 @@ function mystery_stub
         ret
 function mystery_stub_end
 
-function RhpThrowEx
+        .if WINDOWS
+        .macro unwindable name
+        .seh_proc \name
+function \name
+        .endm
+        .macro save register
+        push \register
+        .seh_pushreg \register
+        .endm
+        .macro end_prolog
+        sub rsp, 40
+        .seh_stackalloc 40
+        .seh_endprologue
+        .endm
+        .macro end_unwindable
+        .seh_endproc
+        .endm
+        .else
+        .macro unwindable name
+function \name
         .cfi_startproc
-        push rdi
-        .cfi_adjust_cfa_offset 8
-        call dispatch_exception
-        ud2
-        .cfi_endproc
-
-        .macro each_preserved operation, registers:vararg
-        .irp register, \registers
-        \operation \register
-        .endr
         .endm
         .macro save register
         push \register
         .cfi_adjust_cfa_offset 8
         .cfi_rel_offset \register, 0
         .endm
+        .macro end_prolog
+        sub rsp, 40
+        .cfi_adjust_cfa_offset 40
+        .endm
+        .macro end_unwindable
+        .cfi_endproc
+        .endm
+        .endif
+
+unwindable RhpThrowEx
+        end_prolog
+        call dispatch_exception
+        ud2
+        end_unwindable
+
+# Funclets take the exception as their first argument or, before .NET 10, their second.
+        .macro funclet_prolog
+        .irp register, rbp, rbx, rsi, rdi, r12, r13, r14, r15
+        save \register
+        .endr
+        end_prolog
+        .if WINDOWS
+        mov rdx, rcx
+        .else
+        mov rsi, rdi
+        .endif
+        .endm
 
 # At each *_ready label the emulator, as the dispatcher's unwinder, loads the parent's registers,
-# the funclet's address into rax and the parent's SP into the lowest word of the frame.
-function call_filter
-        .cfi_startproc
-        each_preserved save, rbp, rbx, r12, r13, r14, r15
-        push rax
-        .cfi_adjust_cfa_offset 8
-        mov rsi, rdi
+# the funclet's address into rax and the parent's SP into the frame's fifth word.
+unwindable call_filter
+        funclet_prolog
 function filter_ready
         test rax, rax
         jz 1f
         call rax
-1:      add rsp, 8
-        each_preserved pop, r15, r14, r13, r12, rbx, rbp
+1:      add rsp, 40
+        .irp register, r15, r14, r13, r12, rdi, rsi, rbx, rbp
+        pop \register
+        .endr
         ret
-        .cfi_endproc
+        end_unwindable
 
-function call_catch
-        .cfi_startproc
-        each_preserved save, rbp, rbx, r12, r13, r14, r15
-        push rax
-        .cfi_adjust_cfa_offset 8
-        mov rsi, rdi
+unwindable call_catch
+        funclet_prolog
 function catch_ready
         nop
         call rax
-        mov rsp, [rsp]
+        mov rsp, [rsp + 32]
 function stack_cut
         jmp rax
 function stack_cut_end
-        .cfi_endproc
+        end_unwindable

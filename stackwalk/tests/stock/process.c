@@ -1,6 +1,5 @@
 #include "process.h"
 
-#include <elf.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +10,7 @@
 #define SCAN_ROOTS_NET8 "_ZN6Thread11GcScanRootsEPvS0_"
 #define SCAN_ROOTS "_ZN6Thread11GcScanRootsEPFvPP6ObjectP11ScanContextjES4_"
 
-extern const Elf64_Ehdr elf_header SYMBOL("__ehdr_start");
+extern const uint8_t elf_header[] SYMBOL("__ehdr_start");
 extern const uint8_t managed_start[] SYMBOL("__start___managedcode");
 extern const uint8_t managed_end[] SYMBOL("__stop___managedcode");
 extern const uint8_t *const modules[] SYMBOL("__start___modules");
@@ -59,53 +58,14 @@ static void require_success(gcinfo_error error)
     }
 }
 
-static gcinfo_bytes bytes_between(const uint8_t *start, const uint8_t *end)
-{
-    return (gcinfo_bytes){start, (uint64_t)(end - start), (uintptr_t)start};
-}
-
-// The first segment of a type that has all of the flags.
-static gcinfo_bytes find_segment(uint32_t type, uint32_t flags)
-{
-    const uint8_t *base = (const uint8_t *)&elf_header;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)(base + elf_header.e_phoff);
-    for (const Elf64_Phdr *next = segments; next < segments + elf_header.e_phnum; next++) {
-        if (next->p_type == type && (next->p_flags & flags) == flags) {
-            return bytes_between(base + next->p_vaddr, base + next->p_vaddr + next->p_memsz);
-        }
-    }
-    process_fail("no segment of type %#x", type);
-}
-
-// lld puts all read-only data in the first segment.
-static gcinfo_elf_tables find_tables(void)
-{
-    gcinfo_bytes constants = find_segment(PT_LOAD, PF_R);
-    gcinfo_bytes header = find_segment(PT_GNU_EH_FRAME, 0);
-    const uint8_t *eh_frame_field = header.data + sizeof(int32_t);
-    int32_t distance;
-    memcpy(&distance, eh_frame_field, sizeof distance);
-    return (gcinfo_elf_tables){
-        .code = bytes_between(managed_start, managed_end),
-        .records = constants,
-        .eh_frame = bytes_between(eh_frame_field + distance, constants.data + constants.size),
-        .eh_frame_hdr = header,
-    };
-}
-
 void process_open(void)
 {
-    gcinfo_module module;
-    const uint8_t *header = modules[0];
-    require_success(gcinfo_read_module(
-        bytes_between(header, header + GCINFO_MODULE_HEADER_SIZE + sizeof(uint32_t)), &module));
-    gcinfo_target target = {elf_header.e_machine == EM_AARCH64 ? GCINFO_ARM64 : GCINFO_X64,
-                            GCINFO_SYSTEM_V, module.gcinfo_version};
-    gcinfo_elf_tables tables = find_tables();
-    require_success(gcinfo_open_elf(&process.methods, target, &tables));
+    gcinfo_loaded_elf loaded = {elf_header, managed_start, managed_end, modules[0]};
+    require_success(gcinfo_open_loaded_elf(&process.methods, &loaded, &process.image.text));
+    gcinfo_target target = process.methods.target;
     size_t index_size = gcinfo_index_size(&process.methods);
     require_success(gcinfo_build_index(&process.methods, malloc(index_size), index_size));
-    process.image = (stackwalk_image){&process.methods, find_segment(PT_LOAD, PF_X)};
+    process.image.methods = &process.methods;
     process.labels = (stackwalk_stock_labels){
         .call_catch = LABEL(RhpCallCatchFunclet2),
         .call_finally = LABEL(RhpCallFinallyFunclet2),

@@ -3,6 +3,10 @@
 #include <check.h>
 #include <stdlib.h>
 
+enum {
+    MOST_STEPS_PER_FRAME = 10000
+};
+
 #define CHECK_ENGINE(call) check_engine(call, #call)
 
 // Check's own assertions report to the parent process even when they pass, which is too slow here.
@@ -132,6 +136,9 @@ static void on_instruction(uc_engine *engine, uint64_t pc, uint32_t size, void *
     (void)engine;
     emulator *cpu = context;
     uint64_t sp = read_general(cpu, emulator_sp_register(cpu));
+    if (cpu->steps_left-- == 0) {
+        ck_abort_msg("the program does not end; it is at %#lx", pc);
+    }
     track_calls(cpu, pc, sp);
     cpu->pc = pc;
     cpu->sp = sp;
@@ -164,6 +171,7 @@ void emulator_run(emulator *cpu, uint64_t end)
 {
     cpu->depth = 0;
     cpu->next_pc = 0;
+    cpu->steps_left = cpu->most_depth * MOST_STEPS_PER_FRAME;
     emulator_store_state(cpu);
     uc_err error = uc_emu_start(cpu->engine, cpu->state.registers.pc, end, 0, 0);
     ck_assert_msg(error == UC_ERR_OK, "at %#lx: %s", cpu->pc, uc_strerror(error));

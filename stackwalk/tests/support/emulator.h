@@ -29,6 +29,7 @@ typedef struct emulator {
     void (*before_instruction)(void *context);
     void *context;
     uint64_t next_pc;
+    uint64_t steps_left;
 } emulator;
 
 void emulator_open(emulator *cpu, uint8_t cpu_kind, size_t most_depth);

@@ -12,6 +12,9 @@ enum {
     SPARE_STACK = 128 * 1024,
     // What the thread's start routine keeps above the first frame.
     START_FRAME = 256,
+    X64_PARENT_SP_OFFSET = 32,
+    X64_RCX = 1,
+    X64_RDX = 2,
     X64_RSI = 6,
     X64_RDI = 7,
     ARM64_X9 = 9,
@@ -24,7 +27,10 @@ static bool is_x64(const machine *vm)
 
 static uint64_t *argument(machine *vm, uint32_t index)
 {
-    uint32_t number = is_x64(vm) ? (index == 0 ? X64_RDI : X64_RSI) : index;
+    static const uint8_t system_v[] = {X64_RDI, X64_RSI};
+    static const uint8_t windows[] = {X64_RCX, X64_RDX};
+    const uint8_t *x64 = vm->file.image.target.abi == GCINFO_WINDOWS ? windows : system_v;
+    uint32_t number = is_x64(vm) ? x64[index] : index;
     return &vm->cpu.state.registers.general[number];
 }
 
@@ -36,7 +42,7 @@ void machine_fail(const machine *vm, const char *problem)
 
 uint64_t machine_symbol(const machine *vm, const char *name)
 {
-    uint64_t address = fixture_elf_symbol(&vm->file.elf, name);
+    uint64_t address = fixture_symbol(&vm->file, name);
     ck_assert_msg(address != 0, "%s has no %s", vm->name, name);
     return address;
 }
@@ -114,7 +120,7 @@ static void prepare_funclet(machine *vm, uint8_t body)
         }
     }
     general[is_x64(vm) ? 0 : ARM64_X9] = find_funclet(vm, frame.method_start, body);
-    emulator_write_word(&vm->cpu, vm->cpu.sp, frame.sp);
+    emulator_write_word(&vm->cpu, vm->cpu.sp + (is_x64(vm) ? X64_PARENT_SP_OFFSET : 0), frame.sp);
     emulator_store_state(&vm->cpu);
 }
 
@@ -171,13 +177,13 @@ void machine_describe(machine *vm, const char *name, stackwalk_stub stub)
 
 static void describe_stubs(machine *vm)
 {
-    static const stackwalk_layout x64_dispatch = {.pc = STACKWALK_AT(56), .size = 64};
+    static const stackwalk_layout x64_dispatch = {.pc = STACKWALK_AT(88), .size = 96};
     static const stackwalk_layout arm64_dispatch = {
         .general = {[GCINFO_ARM64_FP] = STACKWALK_AT(0)}, .pc = STACKWALK_AT(8), .size = 80};
     machine_describe(vm, "dispatch",
                      (stackwalk_stub){.kind = STACKWALK_STUB_FRAME_AT_CALL,
                                       .layout = is_x64(vm) ? &x64_dispatch : &arm64_dispatch,
-                                      .spilled_arguments = STACKWALK_AT(is_x64(vm) ? 8 : 16)});
+                                      .spilled_arguments = STACKWALK_AT(is_x64(vm) ? 40 : 16)});
     machine_describe(vm, "stack_cut", (stackwalk_stub){.kind = STACKWALK_STUB_OPAQUE});
     machine_describe(vm, "thread_start", (stackwalk_stub){.kind = STACKWALK_STUB_TOP});
 
@@ -210,7 +216,7 @@ static size_t whole_pages(size_t size)
 
 static void map_memory(machine *vm, size_t most_depth)
 {
-    const gcinfo_bytes *image = &vm->file.elf.memory;
+    const gcinfo_bytes *image = &vm->file.memory;
     vm->image_bytes = aligned_alloc(PAGE, whole_pages(image->size));
     memcpy(vm->image_bytes, image->data, image->size);
     emulator_map(&vm->cpu, image->address, vm->image_bytes, whole_pages(image->size));
@@ -231,12 +237,13 @@ static void load_program(machine *vm, uint32_t program)
     enum {
         FIRST_RELEASE = 8
     };
-    snprintf(vm->name, sizeof vm->name, "net%u-linux-%s%s", FIRST_RELEASE + program / 4,
-             program & 1 ? "arm64" : "x64", program & 2 ? "-unoptimised" : "");
+    static const char *const targets[] = {"linux-x64", "linux-arm64", "windows-x64"};
+    snprintf(vm->name, sizeof vm->name, "net%u-%s%s", FIRST_RELEASE + program / TARGET_COUNT / 2,
+             targets[program % TARGET_COUNT], program / TARGET_COUNT % 2 ? "-unoptimised" : "");
     char path[4096];
     snprintf(path, sizeof path, "%s/%s", getenv("RIGEL_PROGRAMS"), vm->name);
     ck_assert(!fixture_open(&vm->file, path).status);
-    vm->image = (stackwalk_image){&vm->file.image, vm->file.elf.memory};
+    vm->image = (stackwalk_image){&vm->file.image, vm->file.memory};
     vm->at.new_object = machine_symbol(vm, "RhpNewFast");
     vm->at.new_array = machine_symbol(vm, "RhpNewArray");
     vm->at.collect = machine_symbol(vm, "collect");
@@ -245,6 +252,8 @@ static void load_program(machine *vm, uint32_t program)
     vm->at.catch_ready = machine_symbol(vm, "catch_ready");
     vm->at.stack_cut = machine_symbol(vm, "stack_cut");
     vm->at.interrupt_return = machine_symbol(vm, "interrupt_stub_end");
+    vm->at.barriers = machine_symbol(vm, "barriers");
+    vm->at.barriers_end = machine_symbol(vm, "barriers_end");
     vm->at.trampoline = machine_symbol(vm, "trampoline");
 }
 
@@ -253,7 +262,7 @@ machine *machine_open(uint32_t program, size_t most_depth)
     machine *vm = aligned_alloc(PAGE, sizeof *vm);
     memset(vm, 0, sizeof *vm);
     load_program(vm, program);
-    emulator_open(&vm->cpu, vm->file.elf.cpu, most_depth);
+    emulator_open(&vm->cpu, vm->file.image.target.cpu, most_depth);
     vm->cpu.before_instruction = on_instruction;
     vm->cpu.context = vm;
     map_memory(vm, most_depth);

@@ -28,8 +28,10 @@ typedef enum scenario {
 } scenario;
 
 enum {
-    // Each release and CPU, optimised and not.
-    PROGRAM_COUNT = 16,
+    // Linux on x64 and arm64, and Windows on x64.
+    TARGET_COUNT = 3,
+    // Those targets optimised and then not, for each release.
+    PROGRAM_COUNT = 8 * TARGET_COUNT,
     MOST_STUBS = 8,
 };
 
@@ -58,7 +60,7 @@ struct machine {
     root_list other_roots;
     struct {
         uint64_t new_object, new_array, collect, collect_without, filter_ready, catch_ready;
-        uint64_t stack_cut, trampoline, interrupt_return;
+        uint64_t stack_cut, trampoline, interrupt_return, barriers, barriers_end;
     } at;
 
     // What a test sets. Each may be null.
