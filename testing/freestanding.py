@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARIES = ("gcinfo", "stackwalk")
+INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include")
 STACK_LIMIT = 2048
 ALLOWED_IMPORTS = {"memcpy", "memmove", "memset"}
 INDIRECT_CALL = "__indirect_call"
@@ -53,12 +54,12 @@ def output_of(*command: str | Path, folder: Path | None = None) -> str:
 def build(command: tuple[str, ...], folder: Path) -> None:
     """Compiles both libraries as one file, as a kernel does."""
     headers = output_of(command[0], "-print-file-name=include").strip()
-    includes = [f"-I{ROOT / path}" for path in ("gcinfo/include", "gcinfo/src", "stackwalk/include")]
+    includes = [f"-I{ROOT / path}" for path in INCLUDES]
     sources = (path for library in LIBRARIES for path in sorted((ROOT / library).glob("src/*.c")))
     (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
     output_of(*command, "-ffreestanding", "-nostdinc", "-isystem", headers, "-fno-pic",
-              "-fno-stack-protector", "-mgeneral-regs-only", "-ffunction-sections", "-fdata-sections",
-              "-Wall", "-Wextra", "-Werror", *includes, "-c", "all.c", folder=folder)
+              "-fno-stack-protector", "-mgeneral-regs-only", "-ffunction-sections",
+              "-fdata-sections", "-Wall", "-Wextra", "-Werror", *includes, "-c", "all.c", folder=folder)
 
 
 def symbol_problems(folder: Path) -> Iterator[str]:
@@ -100,7 +101,7 @@ def deepest_stack(folder: Path) -> tuple[int, list[str]]:
 
 
 def code_size(folder: Path) -> int:
-    output_of("ld.lld", "--gc-sections", "--unresolved-symbols=ignore-all", "--entry=stackwalk_scan",
+    output_of("ld.lld", "--gc-sections", "--unresolved-symbols=ignore-all", "--entry=0",
               *(f"--undefined={name}" for name in ENTRY_POINTS), folder / "all.o",
               "-o", folder / "linked")
     sections = output_of("llvm-size", "-A", folder / "linked")

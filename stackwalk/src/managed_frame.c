@@ -43,11 +43,11 @@ static gcinfo_error choose_query(managed_frame *frame)
 // A finally that runs without an exception is called by its own method.
 __attribute__((noinline)) static uint8_t link_of_funclet(const managed_frame *frame)
 {
-    gcinfo_function caller;
-    gcinfo_error error =
-        gcinfo_find_method(frame->image->methods, frame->exit.return_address - 1, &caller);
-    return !error.status && caller.method_start == frame->function.method_start ? LINK_OWNER
-                                                                                : LINK_FUNCLET;
+    gcinfo_header header;
+    uint64_t offset = frame->exit.return_address - 1 - frame->function.method_start;
+    bool is_own =
+        !gcinfo_read_header(&frame->function.blob, &header).status && offset < header.code_length;
+    return is_own ? LINK_OWNER : LINK_FUNCLET;
 }
 
 static gcinfo_error examine_frame(managed_frame *frame)

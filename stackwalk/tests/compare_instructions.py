@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Usage: compare_instructions.py PRINT_RULES CPU
 
-Checks our rule at every instruction against a plain forward reading of llvm-objdump's listing: where
-the CFA is, and that each saved register is where it was stored. It does so for the `ilc`
-executables, for the fixtures of every release and system, and for C compiled for Windows and macOS.
+Checks our rule at every instruction against a plain forward reading of llvm-objdump's listing:
+where the CFA is, and that each saved register is where it was stored. It does so for the `ilc`
+executables, the fixtures of every release and system, and C compiled for Windows and macOS.
 """
 
 import os
@@ -152,7 +152,7 @@ def listing_of(path, cpu, start, end):
 
 
 def check(printer, path, target, is_managed=True):
-    functions = (line.split() for line in output_of(printer, path, "functions", text_in="").splitlines())
+    functions = map(str.split, output_of(printer, path, "functions", text_in="").splitlines())
     bodies = {int(start, 16): int(end, 16) for start, end, kind in functions
               if bool(int(kind)) == is_managed}
     start, end = min(bodies), max(bodies.values())
@@ -175,7 +175,7 @@ def check(printer, path, target, is_managed=True):
             checked += 1
             claims = [] if is_compact and rule == UNSUPPORTED else [rule]
             claims += [rule_at_call] if name in ("call", "bl", "blr") else []
-            if problem := next(filter(None, (problem_with(claim, frame) for claim in claims)), None):
+            if problem := next(filter(None, (problem_with(one, frame) for one in claims)), None):
                 problems.append(f"{address:#x} {name} {operands}: {problem}")
                 end = 0
             follow(frame, name, operands)
@@ -192,8 +192,8 @@ def check_c(printer, target):
     for frames in ("-fomit-frame-pointer", "-fno-omit-frame-pointer"):
         with tempfile.TemporaryDirectory() as scratch:
             native, image = Path(scratch, "native.o"), Path(scratch, frames)
-            toolchain.run("clang", f"--target={machine[target.os][target.cpu]}-{system}", "-O2", "-c",
-                          frames, "-fno-stack-protector", "-mno-stack-arg-probe",
+            toolchain.run("clang", f"--target={machine[target.os][target.cpu]}-{system}", "-O2",
+                          "-c", frames, "-fno-stack-protector", "-mno-stack-arg-probe",
                           Path(__file__).with_name("native_shapes.c"), "-o", native)
             if target.os == "windows":
                 foreign.link_pe(managed, target, image, native, "/debug:symtab",
@@ -216,7 +216,8 @@ def results(printer, cpu):
             yield check(printer, ilc, toolchain.Target(release, cpu))
         if release < 11 and cpu == "x64":
             pack = toolchain.restore("runtime.win-x64.Microsoft.DotNet.ILCompiler", release)
-            yield check(printer, pack / "tools" / "ilc.exe", toolchain.Target(release, cpu, "windows"))
+            windows = toolchain.Target(release, cpu, "windows")
+            yield check(printer, pack / "tools" / "ilc.exe", windows)
 
 
 if __name__ == "__main__":
