@@ -5,9 +5,9 @@ project('check', 'c', version: '0.15.2', license: 'LGPL-2.1-or-later',
 config = configuration_data({'ENABLE_SUBUNIT': 0, '_GNU_SOURCE': 1})
 foreach feature : ['CLOCK_GETTIME', 'DECL_ALARM', 'DECL_LOCALTIME_R', 'DECL_SETENV', 'DECL_STRDUP',
                    'DECL_STRSIGNAL', 'FORK', 'GETLINE', 'GETPID', 'GETTIMEOFDAY', 'MALLOC',
-                   'MKSTEMP', 'PTHREAD', 'REALLOC', 'SIGACTION', 'STDARG_H', 'STDINT_H',
+                   'MKSTEMP', 'PTHREAD', 'REALLOC', 'SIGACTION', 'SNPRINTF', 'STDARG_H', 'STDINT_H',
                    'STDLIB_H', 'SYS_TIME_H', 'SYS_TYPES_H', 'SYS_WAIT_H', 'TIME_H', 'TIMER_CREATE',
-                   'UNISTD_H']
+                   'UNISTD_H', 'VSNPRINTF']
   config.set('HAVE_' + feature, 1)
 endforeach
 configure_file(output: 'config.h', configuration: config)
