@@ -3,9 +3,6 @@
 gcinfo_error find_frame_rule(const program *app, const gcinfo_function *body, uint64_t address,
                              bool is_interrupted, stackwalk_rule *rule)
 {
-    if (body->unwind_kind != GCINFO_UNWIND_FDE) {
-        return (gcinfo_error){GCINFO_UNSUPPORTED_UNWIND_RECORD, 0};
-    }
     stackwalk_image image = {.methods = &app->image};
     return stackwalk_find_rule(&image, body, address, is_interrupted, rule);
 }

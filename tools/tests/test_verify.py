@@ -9,6 +9,7 @@ from harness import (CAPTURED, SAMPLE, TARGETS, ToolTest, dump, elf_sections, im
 from toolchain import Target
 
 DW_CFA_DEF_CFA_OFFSET = 0x0e
+DW_CFA_OFFSET_RBX = b"\x83"
 FDE_INSTRUCTIONS = 21  # in ILC's FDEs
 FDE_START = 8
 FDE_SIZE = 12
@@ -92,6 +93,41 @@ class Verify(ToolTest):
         self.assert_trips("unwind", "unsupported", "Roots__Tree", instructions, b"\x3f")
         self.assert_trips("unwind", "misaligned", "Roots__Untracked", instructions,
                           bytes([0x41, DW_CFA_DEF_CFA_OFFSET, 0x18]))
+
+    def test_windows_and_compact_records_that_do_not_unwind(self):
+        file = CAPTURED / "net10-windows-x64.dll"
+        data = file.read_bytes()
+        method = self.method_named(file, "Roots.Tree", "--details")
+        # The record ends with the code for the prolog's first push. Without it, SP is misaligned.
+        last_code = data.index(b"\0" + bytes.fromhex(method["blob"]["bytes"])) - 2
+        for code, message in ((b"\1\x12", "misaligned"), (b"\1\x0f", "unsupported")):
+            (finding,) = self.findings(self.write(patched(data, last_code, code)))
+            self.assertEqual((finding["check"], finding["name"]), ("unwind", "Roots.Tree"))
+            self.assertIn(message, finding["message"])
+
+        file = CAPTURED / "net10-osx-arm64.dylib"
+        with_frame, without_frame = struct.pack("<I", 0x44000001), struct.pack("<I", 0x42000001)
+        findings = self.findings(self.write(file.read_bytes().replace(with_frame, without_frame)))
+        self.assertIn(("unwind", "Roots.Tree"),
+                      [(item["check"], item["name"]) for item in findings])
+
+    def test_an_arm64_slot_below_a_frame_that_shrank(self):
+        file = CAPTURED / "net10-osx-arm64.dylib"
+        prolog = self.method_named(file, "Roots.Untracked", "-d")["instructions"][0]
+        self.assertTrue(prolog["text"].startswith("sub sp, sp"), prolog)
+        smaller = struct.pack("<I", 0xd10043ff)  # sub sp, sp, #16
+        findings = self.findings(self.write(patched(file.read_bytes(), int(prolog["address"], 16),
+                                                    smaller)))
+        self.assertEqual({(item["check"], item["name"]) for item in findings},
+                         {("slot", "Roots.Untracked")})
+
+    def test_an_unsaved_register_is_a_note(self):
+        data = SAMPLE.read_bytes()
+        method = self.method_named(SAMPLE, "Roots__ReturnsByref", "--details")
+        rules = fde(method) + FDE_INSTRUCTIONS
+        file = self.write(patched(data, data.index(DW_CFA_OFFSET_RBX, rules), b"\x8c"))  # now r12
+        (note,) = self.succeed(file, "--verify", "--json").records("note")
+        self.assertIn("rbx is listed as a slot", note["message"])
 
     def test_a_clause_that_misses_its_handler(self):
         data = SAMPLE.read_bytes()

@@ -126,6 +126,21 @@ class Details(ToolTest):
                 self.assertEqual(sorted(text.upper() for text in ours),
                                  theirs[int(method["address"], 16) + rule["offset"]])
 
+    def test_windows_and_compact_rules_are_those_of_the_prolog(self):
+        method = self.method_named(image_of(SOME_TARGETS[0]), "Roots__Tree", "--details", "-d")
+        prolog = " ".join(line["text"] for line in method["instructions"][:4])
+        pushed, (size,) = re.findall(r"push (\w+)", prolog), re.findall(r"sub rsp, (\w+)", prolog)
+        (rule,) = method["unwind"]
+        self.assertEqual(rule["cfa"]["offset"], 8 + 8 * len(pushed) + int(size, 0))
+        self.assertEqual({saved["register"]: saved["offset"] for saved in rule["saved"]},
+                         {name: -8 - 8 * depth for depth, name in enumerate(["rip", *pushed])})
+
+        method = self.method_named(image_of(SOME_TARGETS[3]), "Roots__Tree", "--details", "-d")
+        stored = re.findall(r"stp (\w+), (\w+)", str(method["instructions"]))
+        (rule,) = method["unwind"]
+        self.assertEqual((rule["format"], rule["cfa"]["base"]), ("compact", "x29"))
+        self.assertCountEqual([saved["register"] for saved in rule["saved"]], sum(stored, ()))
+
     def test_text_has_every_part(self):
         text = self.succeed(SAMPLE, "--details", "--interrupted", "app_Funclets__Catch+1").output
         for pattern in (r"header +form fat, code length \d+", r"slots +0 rax", r"changes +\+0x",

@@ -123,9 +123,6 @@ static bool is_callers_register(const method *checked, const frame_shape *shape,
 void verify_frame(verifier *state, const method *checked)
 {
     stackwalk_rule rule;
-    if (checked->bodies.items[0].unwind_kind != GCINFO_UNWIND_FDE) {
-        return; // the walker has rules for DWARF only
-    }
     if (!verify_unwinding(state, checked)) {
         return;
     }
