@@ -59,7 +59,8 @@ def build(command: tuple[str, ...], folder: Path) -> None:
     (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
     output_of(*command, "-ffreestanding", "-nostdinc", "-isystem", headers, "-fno-pic",
               "-fno-stack-protector", "-mgeneral-regs-only", "-ffunction-sections",
-              "-fdata-sections", "-Wall", "-Wextra", "-Werror", *includes, "-c", "all.c", folder=folder)
+              "-fdata-sections", "-Wall", "-Wextra", "-Werror", *includes, "-c", "all.c",
+              folder=folder)
 
 
 def symbol_problems(folder: Path) -> Iterator[str]:

@@ -1,6 +1,6 @@
 // The method table of an ELF image: each FDE's LSDA pointer leads to ILC's method record.
-#include "eh_pointer.h"
 #include "method_record.h"
+#include "usual_fde.h"
 
 enum {
     EH_FRAME_HDR_VERSION = 1,
@@ -11,9 +11,10 @@ enum {
 HOT_INLINE gcinfo_error read_elf_function(const gcinfo_image *image, uint64_t fde_address,
                                           gcinfo_function *function)
 {
-    gcinfo_cie cie = image->managed_cie;
+    gcinfo_cie other_cie;
+    const gcinfo_cie *cie;
     gcinfo_fde fde;
-    gcinfo_error error = gcinfo_read_fde(&image->unwind, fde_address, &cie, &fde);
+    gcinfo_error error = read_image_fde(image, fde_address, &other_cie, &cie, &fde);
     function->unwind_record = fde_address;
     function->unwind_word = 0;
     function->unwind_kind = GCINFO_UNWIND_FDE;
@@ -26,7 +27,7 @@ HOT_INLINE gcinfo_error read_elf_function(const gcinfo_image *image, uint64_t fd
     if (UNLIKELY(!bytes_contain(&image->code, fde.code_start + fde.code_size - 1))) {
         return error_at(GCINFO_BAD_UNWIND_RECORD, fde_address);
     }
-    if (UNLIKELY(fde.lsda == 0 || cie.has_personality)) {
+    if (UNLIKELY(fde.lsda == 0 || cie->has_personality)) {
         return error_at(GCINFO_BAD_METHOD_RECORD, fde_address);
     }
     return read_unix_record(image, fde.lsda, function);

@@ -1,5 +1,6 @@
 // Runs DWARF call frame instructions (DWARF 5, section 6.4) up to an address.
 #include "unwind.h"
+#include "usual_fde.h"
 
 enum {
     DW_CFA_NOP = 0x00,
@@ -372,17 +373,18 @@ gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_functi
                                   uint64_t pc, stackwalk_rule *rule, bool *in_first_row)
 {
     gcinfo_target target = image->target;
-    gcinfo_cie cie = image->managed_cie;
+    gcinfo_cie other_cie;
+    const gcinfo_cie *cie;
     gcinfo_fde fde;
     clear_rule(rule, target);
     *in_first_row = true;
-    gcinfo_error error = gcinfo_read_fde(&image->unwind, function->unwind_record, &cie, &fde);
+    gcinfo_error error = read_image_fde(image, function->unwind_record, &other_cie, &cie, &fde);
     if (error.status) {
         return error;
     }
-    if (register_of_column(target, cie.return_column) != return_register(target)) {
-        return error_at(STACKWALK_UNSUPPORTED_UNWIND, cie.address);
+    if (register_of_column(target, cie->return_column) != return_register(target)) {
+        return error_at(STACKWALK_UNSUPPORTED_UNWIND, cie->address);
     }
-    rule->flags = cie.is_signal_frame ? STACKWALK_RULE_SIGNAL_FRAME : 0;
-    return run_records(target, &cie, &fde, pc - function->start, rule, in_first_row);
+    rule->flags = cie->is_signal_frame ? STACKWALK_RULE_SIGNAL_FRAME : 0;
+    return run_records(target, cie, &fde, pc - function->start, rule, in_first_row);
 }
