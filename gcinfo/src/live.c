@@ -214,10 +214,24 @@ NOT_INLINE gcinfo_error live_slots_of_favoured(const gcinfo_blob *blob, gcinfo_q
     return live_slots(&favoured, query, visit, context, state);
 }
 
+// The live sets lie some lines past the header, and would miss the cache only after it has.
+HOT_INLINE void prefetch_blob(const gcinfo_blob *blob)
+{
+    enum {
+        LINE = 64,
+        LINES = 4
+    };
+    UNROLLED
+    for (uintptr_t line = 1; FAVOURS_SPEED && line <= LINES; line++) {
+        __builtin_prefetch((const void *)((uintptr_t)blob->bytes.data + line * LINE));
+    }
+}
+
 gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
                                gcinfo_slot_visitor visit, void *context, uint32_t *state)
 {
     gcinfo_target target = blob->target;
+    prefetch_blob(blob);
     if (FAVOURED_CPU && target.cpu == FAVOURED_CPU && !has_old_layout(target) &&
         target.version <= GCINFO_NET11) {
         return live_slots_of_favoured(blob, query, visit, context, state);

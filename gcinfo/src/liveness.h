@@ -210,6 +210,23 @@ HOT_INLINE uint64_t read_later_flips(chunk_states *chunk, uint32_t count)
     return flips;
 }
 
+// Moves the nth bit of `states` to the nth set bit of `members`. Most chunks have under eight
+// members, and always doing eight spares a mispredicted end of the loop.
+HOT_INLINE uint64_t spread_over(uint64_t members, uint64_t states)
+{
+    enum {
+        BITS_AT_ONCE = FAVOURS_SPEED ? 8 : 1
+    };
+    uint64_t window = 0;
+    do {
+        UNROLLED
+        for (uint32_t bit = 0; bit < BITS_AT_ONCE; bit++, states >>= 1, members &= members - 1) {
+            window |= members & -members & -(states & 1);
+        }
+    } while (states);
+    return window;
+}
+
 // Returns those of the next window's members that are live. The transitions come last, so they
 // fail if any earlier part of the chunk does.
 HOT_INLINE uint64_t live_members(chunk_states *chunk, uint64_t members, uint32_t count)
@@ -217,11 +234,7 @@ HOT_INLINE uint64_t live_members(chunk_states *chunk, uint64_t members, uint32_t
     bit_reader end_states = bits_at(&chunk->transitions, chunk->end_states);
     chunk->end_states += count;
     uint64_t states = bits_read(&end_states, count) ^ read_later_flips(chunk, count);
-    uint64_t window = 0;
-    for (; states; states >>= 1, members &= members - 1) {
-        window |= members & -members & -(states & 1);
-    }
-    return window;
+    return spread_over(members, states);
 }
 
 HOT_INLINE uint64_t next_chunk_window(chunk_reader *chunk)
