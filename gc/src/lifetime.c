@@ -13,6 +13,11 @@
 
 #if RGC_COLLECTS
 
+enum {
+    LONG_WEAK_KINDS =
+        1U << RGC_HANDLE_LONG_WEAK | 1U << RGC_HANDLE_COUNTED | 1U << RGC_HANDLE_DEPENDENT
+};
+
 typedef struct lifetime_pass {
     rgc_heap *heap;
     uint32_t kinds_seen; // a bit for each; a step with none to work on is skipped
@@ -93,12 +98,18 @@ static void mark_through_dependents(rgc_heap *heap)
 
 // --- The steps
 
+static bool is_counted(const rgc_config *config, const rgc_handle *handle)
+{
+    return handle->kind == RGC_HANDLE_COUNTED && config->is_counted != NULL &&
+           config->is_counted(config->host, handle->target);
+}
+
 static void mark_if_strong(void *context, rgc_handle *handle)
 {
     lifetime_pass *pass = context;
     pass->kinds_seen |= 1U << handle->kind;
     if (handle->kind == RGC_HANDLE_STRONG || handle->kind == RGC_HANDLE_PINNED ||
-        handle->kind == RGC_ENTRY_QUEUED) {
+        handle->kind == RGC_ENTRY_QUEUED || is_counted(&pass->heap->config, handle)) {
         rgc_mark_object(&pass->heap->marker, handle->target);
     }
 }
@@ -145,7 +156,7 @@ static void clear_long_weak(void *context, rgc_handle *handle)
 {
     lifetime_pass *pass = context;
     bool is_dependent = handle->kind == RGC_HANDLE_DEPENDENT;
-    if ((!is_dependent && handle->kind != RGC_HANDLE_LONG_WEAK) ||
+    if (!(LONG_WEAK_KINDS & 1U << handle->kind) ||
         (handle->target != NULL && is_alive(pass, handle->target))) {
         return;
     }
@@ -179,7 +190,7 @@ void rgc_apply_lifetime_rules(rgc_heap *heap)
     mark_through_dependents(heap);
 
     heap->marker.watching = false;
-    run_step(&pass, 1U << RGC_HANDLE_LONG_WEAK | 1U << RGC_HANDLE_DEPENDENT, clear_long_weak);
+    run_step(&pass, LONG_WEAK_KINDS, clear_long_weak);
     heap->current.pinned_objects += rgc_load_size(&heap->lifetime.pinned_count);
 }
 

@@ -24,6 +24,24 @@ START_TEST(a_dead_target_clears_a_handle_without_freeing_it)
 }
 END_TEST
 
+static bool has_odd_value(void *host, void *object)
+{
+    (void)host;
+    return ((node *)object)->value % 2 != 0;
+}
+
+START_TEST(a_counted_handle_is_strong_only_while_the_host_says_so)
+{
+    finish();
+    start((rgc_config){.verify = true, .is_counted = has_odd_value});
+    rgc_handle *counted = make_handle(RGC_HANDLE_COUNTED, make_node(1), NULL);
+    ck_assert_uint_eq(collect(RGC_MINOR) + collect(RGC_FULL), 0);
+    ((node *)rgc_handle_get(counted))->value = 2;
+    ck_assert_uint_eq(collect(RGC_FULL), 1);
+    ck_assert_ptr_null(rgc_handle_get(counted));
+}
+END_TEST
+
 START_TEST(only_short_weak_handles_are_cleared_before_finalization)
 {
     node *object = make(FINALIZABLE, 0);
@@ -154,6 +172,7 @@ void add_lifetime_tests(Suite *suite)
     tcase_add_test(tests, a_dead_target_clears_a_handle_without_freeing_it);
     tcase_add_test(tests, a_table_that_cannot_grow_refuses_a_handle);
     if (COLLECTS) {
+        tcase_add_test(tests, a_counted_handle_is_strong_only_while_the_host_says_so);
         tcase_add_test(tests, only_short_weak_handles_are_cleared_before_finalization);
         tcase_add_test(tests, finalizable_objects_that_hold_each_other_are_queued_together);
         tcase_add_test(tests, a_resurrected_object_is_finalized_again_only_if_it_asks);

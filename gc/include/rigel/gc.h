@@ -60,6 +60,10 @@ typedef struct rgc_config {
 
     // Offered each dead finalizable object during the collection. True: it is dealt with.
     bool (*finalize_eagerly)(void *host, void *object);
+
+    // Asked during a collection whether the target of an RGC_HANDLE_COUNTED handle has references
+    // from outside the heap. Without it such handles are long weak.
+    bool (*is_counted)(void *host, void *object);
 } rgc_config;
 
 enum {

@@ -17,6 +17,7 @@ typedef enum rgc_handle_kind {
     RGC_HANDLE_LONG_WEAK = 1,  // cleared once the target cannot be resurrected
     RGC_HANDLE_STRONG = 2,
     RGC_HANDLE_PINNED = 3,
+    RGC_HANDLE_COUNTED = 5,   // strong while rgc_config.is_counted says so, else long weak
     RGC_HANDLE_DEPENDENT = 6, // long weak, and keeps the secondary alive while the target is
 } rgc_handle_kind;
 
