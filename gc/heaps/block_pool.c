@@ -6,6 +6,7 @@
 enum {
     SMALLEST_CHUNK_BLOCKS = 8,
     CHUNK_GROWTH_DIVISOR = 2, // a new chunk is at most this part of the heap
+    LARGEST_REMAINDER_DIVISOR = 8,
 };
 
 static uintptr_t block_address(const rgc_region *region, size_t index)
@@ -103,7 +104,10 @@ static uintptr_t grow_pool(rgc_heap *heap, size_t needed)
     }
     for (count = rgc_min(count, heap->config.chunk_size / RGC_BLOCK_SIZE); count > needed;
          count /= 2) {
-        uintptr_t start = add_chunk(heap, count);
+        // Objects of one large size would leave much of each chunk unused.
+        size_t remainder = count % needed;
+        size_t unwanted = remainder > count / LARGEST_REMAINDER_DIVISOR ? remainder : 0;
+        uintptr_t start = add_chunk(heap, count - unwanted);
         if (start != 0) {
             return start;
         }
