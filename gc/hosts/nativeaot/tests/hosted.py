@@ -1,0 +1,34 @@
+"""What the tests of the NativeAOT host share."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parent))
+
+import nupkg  # noqa: E402
+from nupkg import toolchain  # noqa: E402
+
+FULL = os.environ.get("RIGEL_FULL") == "1"
+PROGRAM_SOURCES = sorted(HERE.glob("program/*.cs"))
+
+
+def run(*command, timeout=300, **environment):
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout,
+                          env=os.environ | environment)
+
+
+def build_program(target, folder):
+    """Links program/ both ways, and returns the commands for our collector and the stock one."""
+    key = hashlib.sha256(str(toolchain.runtime_folder(target)).encode()).hexdigest()[:8]
+    with toolchain.cache_folder(f"programs/hosted-{target}-{key}") as cache:
+        program = cache / f"{nupkg.digest([*PROGRAM_SOURCES, Path(toolchain.__file__)])}.o"
+        if not program.exists():
+            toolchain.compile_program(PROGRAM_SOURCES, target, cache / "unfinished.o")
+            (cache / "unfinished.o").rename(program)
+    toolchain.link_program(program, target, folder / "rigel", nupkg.link_arguments(target.cpu))
+    toolchain.link_program(program, target, folder / "stock")
+    return [[*toolchain.emulator(target.cpu), folder / name] for name in ("rigel", "stock")]

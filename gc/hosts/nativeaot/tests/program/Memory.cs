@@ -1,0 +1,111 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Threading;
+using static Check;
+
+static class Memory
+{
+    public static readonly Action[] Tests = [PeakIsReturned, PeakFadesUnasked, ThreadsLeakNothing];
+
+    // With a hard limit of 64 MiB.
+    public static readonly Action[] TestsUnderLimit = [Exhaustion, RefreshedLimit];
+
+    static long Resident() =>
+        long.Parse(File.ReadAllText("/proc/self/statm").Split(' ')[1]) * Environment.SystemPageSize;
+
+    static long ResidentAtPeak() => Apart(() =>
+    {
+        byte[][] peak = [.. Enumerable.Range(0, 300_000).Select(_ => new byte[1000])];
+        long resident = Resident();
+        GC.KeepAlive(peak);
+        return resident;
+    });
+
+    static void PeakIsReturned()
+    {
+        long before = Resident();
+        That(ResidentAtPeak() > before + 250 * MiB);
+        GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
+        Between(Resident() - before, -100 * MiB, 30 * MiB);
+    }
+
+    // The stock collector promises no such thing.
+    static void PeakFadesUnasked()
+    {
+        if (IsRigel)
+        {
+            long before = Resident();
+            ResidentAtPeak();
+            MakeGarbage(8000L * MiB);
+            Between(Resident() - before, -100 * MiB, 60 * MiB);
+        }
+    }
+
+    static long ResidentAfterThreads(int count)
+    {
+        for (int started = 1; started <= count; started++)
+        {
+            var thread = new Thread(() =>
+            {
+                for (int length = 0; length < 300; length += 8)
+                {
+                    Sink = new byte[length];
+                }
+            });
+            thread.Start();
+            thread.Join();
+            if (started % 100 == 0)
+            {
+                CollectAndFinalize();
+            }
+        }
+        GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
+        return Resident();
+    }
+
+    static void ThreadsLeakNothing()
+    {
+        long before = ResidentAfterThreads(200);
+        Between(ResidentAfterThreads(1500) - before, -100 * MiB, 3 * MiB);
+    }
+
+    static long BytesThatFit(int length)
+    {
+        var kept = new List<byte[]>(70 * MiB / length);
+        try
+        {
+            while (kept.Count < kept.Capacity)
+            {
+                kept.Add(new byte[length]);
+            }
+        }
+        catch (OutOfMemoryException)
+        {
+        }
+        return (long)kept.Count * length;
+    }
+
+    static void Exhaustion()
+    {
+        That(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes == 64 * MiB);
+        Throws<OutOfMemoryException>(() => Sink = new byte[100 * MiB]);
+        foreach (int length in new[] { 200, MiB, 1000, 10 * MiB, 5000 })
+        {
+            Between(Apart(() => BytesThatFit(length)), 32 * MiB, 64 * MiB);
+            GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
+            MakeGarbage(100 * MiB);
+        }
+    }
+
+    static void RefreshedLimit()
+    {
+        AppContext.SetData("GCHeapHardLimit", 96UL * MiB);
+        GC.RefreshMemoryLimit();
+        That(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes == 96 * MiB);
+        Sink = new byte[20 * MiB];
+        AppContext.SetData("GCHeapHardLimit", 4UL * MiB);
+        Throws<InvalidOperationException>(GC.RefreshMemoryLimit);
+    }
+}

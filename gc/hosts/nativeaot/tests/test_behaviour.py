@@ -1,0 +1,94 @@
+"""Usage: test_behaviour.py RELEASE CPU. Runs program/ on the stock collector and on ours."""
+
+import re
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from hosted import FULL, build_program, run, toolchain
+
+MIB = 1 << 20
+# qemu is slow to reserve the stock collector's unlimited heap.
+ROOMY = {"DOTNET_GCHeapHardLimit": f"{1024 * MIB:x}"}
+
+
+class Behaviour(unittest.TestCase):
+    target = None
+
+    @classmethod
+    def setUpClass(cls):
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.rigel, cls.stock = build_program(cls.target, folder)
+
+    def passes(self, command, *groups, **environment):
+        result = run(*command, *groups, **environment)
+        self.assertEqual((result.returncode, result.stdout.splitlines()[-1:]), (0, ["0 failed"]),
+                         f"{command[-1].name}: {result.stdout}{result.stderr}")
+        return result
+
+    def passes_on_both(self, group, **environment):
+        for command in (self.stock, self.rigel):
+            self.assertEqual(self.passes(command, group, **environment).stderr, "")
+
+    def available(self, **environment):
+        return [int(self.passes(command, "identity", **environment).stdout.split()[2])
+                for command in (self.rigel, self.stock)]
+
+    def test_lifetime(self):
+        self.passes_on_both("lifetime", **ROOMY)
+
+    def test_mutation(self):
+        self.passes_on_both("mutation", **ROOMY)
+
+    def test_queries(self):
+        self.passes_on_both("queries", DOTNET_gcConcurrent="0", **ROOMY)
+
+    def test_memory_goes_back(self):
+        # Under qemu the process's size is the emulator's.
+        if self.target.cpu == "x64":
+            self.passes_on_both("memory")
+
+    def test_exhaustion(self):
+        self.passes_on_both("limit", DOTNET_GCHeapHardLimit=f"{64 * MIB:x}")
+
+    def test_limits_equal_the_stock_collectors(self):
+        container = {"DOTNET_GCTotalPhysicalMemory": f"{400 * MIB:x}"}
+        self.assertEqual(self.available(**container), [300 * MIB] * 2)
+        self.assertEqual(self.available(DOTNET_GCHeapHardLimitPercent=f"{25:x}", **container),
+                         [100 * MIB] * 2)
+
+    def test_stress_and_verify(self):
+        period = 3 if FULL else 101
+        period *= 1 if self.target.cpu == "x64" else 10
+        self.passes(self.rigel, "lifetime", "mutation", RIGEL_GC_STRESS=str(period),
+                    RIGEL_GC_VERIFY="1", timeout=1700)
+
+    def test_verify_finds_a_hole(self):
+        result = run(*self.rigel, "hole", RIGEL_GC_VERIFY="1")
+        self.assertIn("rigel: a young object was stored without the write barrier", result.stderr)
+        self.assertNotEqual(result.returncode, 0)
+
+    def test_log(self):
+        lines = self.passes(self.rigel, "lifetime", RIGEL_GC_LOG="1").stderr.splitlines()
+        self.assertGreater(len(lines), 10)
+        for number, line in enumerate(lines, 1):
+            self.assertRegex(line, rf"^rigel: #{number} (minor|full) \(\w+\), pause [\d.]+ ms, "
+                             r"used \d+ -> \d+ KiB, committed \d+ KiB, frames [1-9]\d* precise, "
+                             r"0 conservative$")
+
+    def test_bad_environment_is_named(self):
+        result = run(*self.rigel, RIGEL_GC_STRESS="often")
+        self.assertIn("rigel: RIGEL_GC_STRESS must be a whole number", result.stderr)
+        self.assertNotEqual(result.returncode, 0)
+
+    def test_stock_collector_is_not_linked(self):
+        ours, theirs = (toolchain.run("llvm-nm", command[-1])
+                        for command in (self.rigel, self.stock))
+        self.assertTrue(re.search("3WKS", theirs))
+        self.assertFalse(re.search("3WKS|HndCreateHandle", ours))
+
+
+if __name__ == "__main__":
+    Behaviour.target = toolchain.Target(int(sys.argv[1]), sys.argv[2])
+    unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
