@@ -52,6 +52,9 @@ static uintptr_t reserve(rgc_thread *thread, request *wanted)
         rgc_report_allocation(thread);
     }
     rgc_unlock(heap);
+    if ((wanted->flags & (RGC_UNZEROED | RGC_REFERENCES)) == RGC_UNZEROED) {
+        wanted->dirty_size = rgc_min(wanted->dirty_size, RGC_SMALLEST_SLOT);
+    }
     if (RGC_COLLECTS && wanted->dirty_size != 0) {
         __builtin_memset((void *)(object - RGC_HEADER_SIZE), 0, wanted->dirty_size);
     }

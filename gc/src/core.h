@@ -28,6 +28,7 @@ typedef struct rgc_policy {
     size_t full_threshold;    // how much may be old before the next is full
     size_t idle_bytes;        // free, but not offered for allocation before a full collection
     size_t footprint;         // how much memory is worth keeping
+    size_t least_budget;      // from config.smallest_budget up to roomy_budget
     size_t last_used;         // as of the last collection
     uint64_t last_allocated;
     uint64_t allocated_at_full;

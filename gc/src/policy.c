@@ -12,6 +12,8 @@ enum {
     // Or once this many times the goal has been allocated, so that old garbage does not stay.
     GOALS_BETWEEN_FULL_COLLECTIONS = 32,
     FOOTPRINT_DECAY_DIVISOR = 16,
+    BUDGET_PER_SURVIVING_BYTE = 16,
+    LEAST_BUDGET_DECAY_DIVISOR = 8,
     STRESS_FULL_ONE_IN = 4,
 };
 
@@ -47,11 +49,24 @@ static size_t expected_promotion(rgc_heap *heap, size_t used_bytes, size_t budge
     return budget / 100 * (size_t)((uint64_t)growth * 100 / (allocated + 1));
 }
 
+// A small budget keeps allocation in the cache, which pays only while collections find little.
+static size_t least_budget(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
+{
+    rgc_policy *policy = &heap->policy;
+    size_t survived = used_bytes - (kind == RGC_MINOR ? rgc_min(used_bytes, policy->last_used) : 0);
+    size_t wanted = rgc_min(survived, heap->config.roomy_budget / BUDGET_PER_SURVIVING_BYTE) *
+                    BUDGET_PER_SURVIVING_BYTE;
+    size_t before = policy->least_budget - policy->least_budget / LEAST_BUDGET_DECAY_DIVISOR;
+    policy->least_budget = rgc_max(rgc_max(wanted, before), heap->config.smallest_budget);
+    return policy->least_budget;
+}
+
 size_t rgc_plan(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
 {
     rgc_policy *policy = &heap->policy;
     size_t spent = used_bytes + policy->idle_bytes;
-    size_t smallest = heap->config.smallest_budget;
+    size_t smallest =
+        RGC_MINIMAL ? heap->config.smallest_budget : least_budget(heap, used_bytes, kind);
     if (RGC_THREADS && heap->thread_count > 1) {
         smallest += (heap->thread_count - 1) * rgc_min(smallest, BUDGET_PER_EXTRA_THREAD);
     }

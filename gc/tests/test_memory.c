@@ -243,6 +243,25 @@ START_TEST(pinned_objects_have_segments_of_their_own)
 }
 END_TEST
 
+START_TEST(the_budget_rises_with_survival_and_falls_back)
+{
+    start((rgc_config){.smallest_budget = MIB, .roomy_budget = (size_t)4 * MIB});
+    ck_assert_uint_eq(rgc_get_budget(rig.heap), MIB);
+    for (int count = 0; count < 20000; count++) {
+        node *link = make_node(0);
+        store(&link->left, rig.roots[0]);
+        rig.roots[0] = link;
+    }
+    collect(RGC_FULL);
+    ck_assert_uint_eq(rgc_get_budget(rig.heap), (size_t)4 * MIB);
+    rig.roots[0] = NULL;
+    for (int count = 0; count < 20; count++) {
+        collect(RGC_FULL);
+    }
+    ck_assert_uint_eq(rgc_get_budget(rig.heap), MIB);
+}
+END_TEST
+
 void add_memory_tests(Suite *suite)
 {
     TCase *tests = test_case(suite, "memory");
@@ -262,6 +281,7 @@ void add_memory_tests(Suite *suite)
         tcase_add_test(tests, the_budget_decides_when_to_collect);
     }
     if (RGC_HEAP == RGC_HEAP_BLOCKS && !RGC_MINIMAL) {
+        tcase_add_test(tests, the_budget_rises_with_survival_and_falls_back);
         tcase_add_test(tests, empty_blocks_beside_survivors_are_discarded);
     }
     if (RGC_HEAP == RGC_HEAP_SEGMENTS) {

@@ -25,9 +25,8 @@ static size_t system_page_size(void)
 
 // Huge pages save most of the page faults and TLB misses. The collector asks for this much at once
 // only when the heap is already several times as large.
-void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
+void *rgc_posix_map_pages(size_t size, size_t alignment)
 {
-    (void)host;
     bool is_huge = size >= HUGE_PAGE_SIZE;
     size = align_up(size, system_page_size());
     alignment = align_up(is_huge ? HUGE_PAGE_SIZE : alignment, system_page_size());
@@ -49,6 +48,12 @@ void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
         madvise(pages, size, MADV_HUGEPAGE);
     }
     return pages;
+}
+
+__attribute__((weak)) void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
+{
+    (void)host;
+    return rgc_posix_map_pages(size, alignment);
 }
 
 void rgc_host_release_pages(void *host, void *pages, size_t size)

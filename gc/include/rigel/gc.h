@@ -41,6 +41,7 @@ typedef struct rgc_config {
 
     size_t limit;            // the most memory to hold, bookkeeping included; default none
     size_t smallest_budget;  // the least that is allocated between collections; default 4 MiB
+    size_t roomy_budget;     // how far that least rises while much survives; default not at all
     size_t chunk_size;       // the most to ask of the host, unless one object needs more; 2 MiB
     uint32_t growth_percent; // how far the heap may outgrow what a full collection kept; 100
     uint32_t dotnet_version; // the major release that made the MethodTables; default 10
@@ -137,6 +138,7 @@ enum {
     RGC_FINALIZABLE = 2, // register the object for finalization
     RGC_PINNED = 4,      // a long-lived buffer: the segments heap keeps these apart
     RGC_NO_WAIT = 8,     // return null rather than take the lock
+    RGC_UNZEROED = 16,   // the elements of an array without references may hold anything
 };
 
 // Both return a zeroed object with its type and length set. When memory runs out, they collect

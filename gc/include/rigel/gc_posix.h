@@ -54,6 +54,9 @@ void rgc_posix_scan_words(void **low, void **high, stackwalk_visitor visit, void
 
 // --- Parts that a host with threads of its own can link (pages.c and helpers.c)
 
+// What pages.c's rgc_host_acquire_pages returns. That hook is weak, so a host can add to it.
+void *rgc_posix_map_pages(size_t size, size_t alignment);
+
 // For rgc_config.discard_pages.
 void rgc_posix_discard_pages(void *host, void *pages, size_t size);
 
