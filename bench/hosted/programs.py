@@ -53,6 +53,7 @@ class Run:
     checksum: str
     milliseconds: float
     paused_milliseconds: float
+    processor_milliseconds: float
     peak_mib: float
 
 
@@ -64,10 +65,11 @@ def run_workload(program: Path, workload: str, environment: Environment, percent
     """Raises CalledProcessError if it fails, as it does when memory runs out."""
     # Not through wait4, where a child's peak starts from this process's.
     result = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", program, workload, str(percent)], capture_output=True,
+        ["/usr/bin/time", "-f", "%U %S %M", program, workload, str(percent)], capture_output=True,
         text=True, env={**os.environ, **environment}, timeout=LONGEST_RUN_SECONDS, check=True)
     checksum, elapsed, paused = result.stdout.split()
-    return Run(checksum, float(elapsed), float(paused), int(result.stderr.split()[-1]) / 1024)
+    user, system, peak = map(float, result.stderr.split()[-3:])
+    return Run(checksum, float(elapsed), float(paused), (user + system) * 1000, peak / 1024)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@
 enum {
     STOCK_FINALIZABLE = 1,
     STOCK_HAS_REFERENCES = 2,
+    STOCK_ZEROING_OPTIONAL = 16,
     // Longer ones are left to the runtime, which knows the limits on length.
     LONGEST_REFILLED_ARRAY = RGC_BLOCK_SIZE,
 };
@@ -54,7 +55,8 @@ void *aot_allocate(void *self, void *context, size_t size, uint32_t flags)
         return NULL;
     }
     uint32_t our_flags = (flags & STOCK_FINALIZABLE ? RGC_FINALIZABLE : 0) |
-                         (flags & STOCK_HAS_REFERENCES ? RGC_REFERENCES : 0);
+                         (flags & STOCK_HAS_REFERENCES ? RGC_REFERENCES : 0) |
+                         (flags & STOCK_ZEROING_OPTIONAL ? RGC_UNZEROED : 0);
     void *object = rgc_allocate(aot_thread(), NULL, 0, size, our_flags);
     if (object == NULL && size <= LARGEST_SMALL_OBJECT) {
         exhaustion.used_bytes = aot_statistics().used_bytes;

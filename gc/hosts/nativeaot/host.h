@@ -40,6 +40,7 @@ typedef struct aot_settings {
     uint64_t limit; // zero: none
     uint64_t limit_percent;
     uint64_t smallest_budget;
+    uint64_t roomy_budget;
     uint32_t stress;
     bool logs;
     bool verifies;

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    DEFAULT_SMALLEST_BUDGET = 16 << 20,
+    DEFAULT_SMALLEST_BUDGET = 4 << 20,
+    DEFAULT_ROOMY_BUDGET = 16 << 20,
     BUDGET_SHARE_OF_LIMIT = 4,
     // The stock collector's rule for a container with a memory limit.
     CONTAINER_PERCENT = 75,
@@ -82,6 +83,7 @@ void aot_read_settings(void)
     if (settings->smallest_budget == 0) {
         uint64_t most = aot_available_memory() / BUDGET_SHARE_OF_LIMIT;
         settings->smallest_budget = most < DEFAULT_SMALLEST_BUDGET ? most : DEFAULT_SMALLEST_BUDGET;
+        settings->roomy_budget = most < DEFAULT_ROOMY_BUDGET ? most : DEFAULT_ROOMY_BUDGET;
     }
     settings->logs = environment_number("RIGEL_GC_LOG") != 0;
     settings->verifies = environment_number("RIGEL_GC_VERIFY") != 0;

@@ -87,6 +87,7 @@ int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles
         .cards = rgc_abi_cards,
         .limit = aot_configured.limit,
         .smallest_budget = aot_configured.smallest_budget,
+        .roomy_budget = aot_configured.roomy_budget,
         .dotnet_version = aot_start_walker(),
         .stress = aot_configured.stress,
         .verify = aot_configured.verifies,

@@ -3,7 +3,8 @@ if runs_managed_code
   static_library('nativeaot-host',
     files(
       '../allocation.c', '../compare.c', '../handle_interface.c', '../heap_interface.c',
-      '../history.c', '../modes.c', '../roots.c', '../settings.c', '../start.c', '../world.c',
+      '../history.c', '../modes.c', '../roots.c', '../settings.c', '../spare_chunks.c',
+      '../start.c', '../world.c',
     ),
     include_directories: [gc_include, gcinfo_include],
   )

@@ -39,7 +39,7 @@ class Runtimes(unittest.TestCase):
     def alter(self, name, member, change):
         archive = self.folder / name
         shutil.copyfile(toolchain.runtime_folder(TARGETS[2]) / WORKSTATION, archive)
-        toolchain.run("llvm-ar", "x", f"--output={self.folder}", archive, member)
+        toolchain.run("ar", "x", f"--output={self.folder}", archive, member)
         path = self.folder / member
         content = bytearray(path.read_bytes())
         change(path, content)

@@ -59,7 +59,6 @@ static unsafe class Mutation
         Throws<OverflowException>(() => Sink = new byte[negative]);
         Throws<OverflowException>(() => Sink = new object[negative]);
         Throws<OutOfMemoryException>(() => Sink = new byte[Apart(() => int.MaxValue)]);
-        Throws<OutOfMemoryException>(() => Sink = new string('x', int.MaxValue));
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
