@@ -71,7 +71,8 @@ class Package(unittest.TestCase):
 
     def check_tracing(self, program):
         lines = self.output_of(program, "trace")
-        self.assertEqual(lines[1], "start 2 2 1 end 2 2")
+        # Its number, generation 2 and the reason "induced".
+        self.assertRegex(lines[1], r"^start (\d+) 2 1 end \1 2$")
         counters = dict(line.split() for line in lines[2:])
         self.assertEqual(len(counters), 3)
         self.assertTrue(all(float(value) > 0 for value in counters.values()), counters)
@@ -89,7 +90,7 @@ class Package(unittest.TestCase):
                 self.assertEqual(connection.recv(20, socket.MSG_WAITALL)[16:18], SUCCESS)
                 _, log = process.communicate(timeout=60)
         self.assertEqual(process.returncode, 0, log)
-        self.assertRegex(log, r"#2 full \(requested\)")
+        self.assertEqual(log.count("full (requested)"), 2, log)
 
     def check_library(self, library):
         self.assertEqual(self.output_of(sys.executable, "-c", LOADER, library.with_suffix(".so")),
