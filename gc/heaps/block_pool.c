@@ -119,7 +119,7 @@ static uintptr_t grow_pool(rgc_heap *heap, size_t needed)
 static bool leave_pool(rgc_heap *heap, rgc_region *region, size_t index)
 {
     bool zeroed = (region->zeroed & rgc_bit(index)) != 0;
-    if (RGC_STATISTICS && (region->discarded & rgc_bit(index))) {
+    if (!RGC_MINIMAL && (region->discarded & rgc_bit(index))) {
         rgc_add_size(&heap->discarded_bytes, -(size_t)RGC_BLOCK_SIZE);
     }
     region->empty &= ~rgc_bit(index);
@@ -176,10 +176,26 @@ static uintptr_t find_empty_run(rgc_space *space, size_t count)
     return 0;
 }
 
+// Discarded blocks count towards the limit again once they are used.
+static bool limit_allows(const rgc_heap *heap, uintptr_t start, size_t count)
+{
+    size_t total = rgc_load_size(&heap->acquired_bytes);
+    for (size_t index = 0; index < count; index++) {
+        uintptr_t address = start + index * RGC_BLOCK_SIZE;
+        if (rgc_region_at(&heap->space, address)->discarded & rgc_bit(rgc_block_index(address))) {
+            total += RGC_BLOCK_SIZE;
+        }
+    }
+    return rgc_is_within(heap, total, rgc_load_size(&heap->config.limit));
+}
+
 rgc_block *rgc_pool_take(rgc_heap *heap, size_t count, bool *zeroed)
 {
     rgc_space *space = &heap->space;
     uintptr_t start = find_empty_run(space, count);
+    if (!RGC_MINIMAL && start != 0 && !limit_allows(heap, start, count)) {
+        return NULL;
+    }
     if (start == 0 && (start = grow_pool(heap, count)) == 0) {
         return NULL;
     }

@@ -184,6 +184,13 @@ RGC_INLINE void rgc_raise(const rgc_heap *heap, rgc_event_kind kind, uint64_t re
 
 // --- heap.c
 
+// Whether the limit allows for this much being acquired. Discarded pages take no memory.
+RGC_INLINE bool rgc_is_within(const rgc_heap *heap, size_t acquired_bytes, size_t limit)
+{
+    size_t discarded = RGC_MINIMAL ? 0 : rgc_load_size(&heap->discarded_bytes);
+    return acquired_bytes - rgc_min(discarded, acquired_bytes) <= limit;
+}
+
 // Zeroed pages within the limit, or null. Sizes are rounded up to whole pages.
 void *rgc_acquire(rgc_heap *heap, size_t size, size_t alignment);
 void rgc_release(rgc_heap *heap, void *pages, size_t size);

@@ -13,7 +13,7 @@ void *rgc_acquire(rgc_heap *heap, size_t size, size_t alignment)
     size = rgc_round_up(size, RGC_PAGE_SIZE);
     // Counted first, so that threads asking at once cannot pass the limit together.
     size_t total = rgc_add_size(&heap->acquired_bytes, size);
-    bool allowed = total >= size && total <= rgc_load_size(&heap->config.limit);
+    bool allowed = total >= size && rgc_is_within(heap, total, rgc_load_size(&heap->config.limit));
     void *pages = allowed ? rgc_host_acquire_pages(heap->config.host, size, alignment) : NULL;
     if (pages == NULL) {
         rgc_add_size(&heap->acquired_bytes, -size);
@@ -104,7 +104,7 @@ const rgc_config *rgc_get_config(const rgc_heap *heap)
 bool rgc_set_limit(rgc_heap *heap, size_t limit)
 {
     limit = or_default(limit, SIZE_MAX);
-    if (limit < rgc_load_size(&heap->acquired_bytes)) {
+    if (!rgc_is_within(heap, rgc_load_size(&heap->acquired_bytes), limit)) {
         return false;
     }
     __atomic_store_n(&heap->config.limit, limit, __ATOMIC_RELAXED);

@@ -10,7 +10,7 @@ static class Memory
     public static readonly Action[] Tests = [PeakIsReturned, PeakFadesUnasked, ThreadsLeakNothing];
 
     // With a hard limit of 64 MiB.
-    public static readonly Action[] TestsUnderLimit = [Exhaustion, RefreshedLimit];
+    public static readonly Action[] TestsUnderLimit = [Exhaustion, ScatteredSurvivors, RefreshedLimit];
 
     static long Resident() =>
         long.Parse(File.ReadAllText("/proc/self/statm").Split(' ')[1]) * Environment.SystemPageSize;
@@ -97,6 +97,18 @@ static class Memory
             GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
             MakeGarbage(100 * MiB);
         }
+    }
+
+    // The memory between them is free, though no large object fits there.
+    static void ScatteredSurvivors()
+    {
+        byte[][] survivors = Apart(() => Enumerable.Range(0, 40_000).Select(_ => new byte[1000])
+            .ToArray().Where((_, index) => index % 1000 == 0).ToArray());
+        GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
+        Apart(() => (Sink = new byte[40 * MiB]) != null);
+        Between(Apart(() => BytesThatFit(1000)), MiB, 24 * MiB);
+        Sink = null;
+        GC.KeepAlive(survivors);
     }
 
     static void RefreshedLimit()
