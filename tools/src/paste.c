@@ -91,15 +91,26 @@ static void read_expression(paste_reader *reader, char *text)
     add(reader, item);
 }
 
+// Cuts off the next word, or returns null. Type arguments in a name keep their commas.
+static char *take_word(char **rest)
+{
+    char *word = *rest + strspn(*rest, SEPARATORS);
+    char *end = word;
+    for (int depth = 0; *end && (!strchr(SEPARATORS, *end) || (*end == ',' && depth > 0)); end++) {
+        depth += (*end == '<') - (*end == '>');
+    }
+    *rest = *end ? end + 1 : end;
+    *end = '\0';
+    return *word ? word : NULL;
+}
+
 static void read_list(paste_reader *reader, char *line)
 {
-    char *rest = NULL;
-    for (char *word = strtok_r(line, SEPARATORS, &rest); word && *word != '#';
-         word = strtok_r(NULL, SEPARATORS, &rest)) {
+    for (char *word; (word = take_word(&line)) && *word != '#';) {
         read_expression(reader, word);
         // gdb follows an address with its name, and then an instruction.
         bool is_address = reader->list->items[reader->list->count - 1].kind == PASTED_ADDRESS;
-        if (is_address && rest && rest[strspn(rest, SPACES)] == '<') {
+        if (is_address && line[strspn(line, SPACES)] == '<') {
             return;
         }
     }
@@ -199,7 +210,11 @@ static void read_text(pasted_list *list, gcinfo_frame_kind frame, char *text, bo
     paste_reader reader = {.list = list, .frame = frame};
     char *end = text + strlen(text);
     for (char *line = text; line < end; line += strlen(line) + 1) {
-        line[strcspn(line, "\n")] = '\0';
+        char *line_end = line + strcspn(line, "\r\n");
+        if (has_prefix(line_end, "\r\n")) {
+            *line_end++ = ' ';
+        }
+        *line_end = '\0';
         reader.is_backtrace |= frame_number(line) || runtime_frame_offset(line);
     }
     for (char *line = text, *next; line < end; line = next) {

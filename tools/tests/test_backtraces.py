@@ -74,6 +74,19 @@ class Backtraces(ToolTest):
             self.assertEqual(f"load address to be {load:#x}" in result.errors,
                              bool(load and not options))
 
+    def test_every_kind_of_line_end(self):
+        text = self.gdb_backtrace(0, "??")
+        for line_end in ("\n", "\r"):
+            self.assertEqual(self.succeed(SAMPLE, "-", stdin=text.replace("\r\n", line_end)),
+                             self.succeed(SAMPLE, "-", stdin=text))
+
+    def test_a_name_with_type_arguments(self):
+        run("llvm-objcopy", "--redefine-sym=app_Roots__Tree=Map.IPair<K,V>.Add", SAMPLE,
+            self.scratch / "generic")
+        result = self.succeed(self.scratch / "generic", "--json",
+                              f"Map.IPair<K,V>.Add+{self.offset},{self.address:x}")
+        self.assertEqual(self.places(result), [(hex(self.address), "caller")] * 2)
+
     def test_a_frame_without_an_address_is_mentioned(self):
         result = dump(SAMPLE, "--json", "-",
                       stdin=f"#0  Inner () at a.cs:1\n#1  {self.address:#x} in ?? ()\n")

@@ -74,6 +74,23 @@ static void add_live_positions(listing *rows, const method *shown, const slot_li
     }
 }
 
+// Each of these is asked about rising offsets, and keeps its place in `next`.
+static bool is_return_at(const method *shown, size_t *next, uint32_t offset)
+{
+    while (*next < shown->returns.count && shown->returns.items[*next] < offset) {
+        ++*next;
+    }
+    return *next < shown->returns.count && shown->returns.items[*next] == offset;
+}
+
+static bool is_in_range_at(const method *shown, size_t *next, uint32_t offset)
+{
+    while (*next < shown->ranges.count && shown->ranges.items[*next].end <= offset) {
+        ++*next;
+    }
+    return *next < shown->ranges.count && shown->ranges.items[*next].start <= offset;
+}
+
 static listing *make_listing(method_view *view, const method *shown)
 {
     if (!view->listing) {
@@ -86,32 +103,20 @@ static listing *make_listing(method_view *view, const method *shown)
     code_walk walk = {.subject = shown};
     size_t next_return = 0;
     size_t next_range = 0;
-    for (row current = {0}; current.offset < shown->header.code_length;
-         current.offset = walk.offset) {
-        current.measured = next_instruction(&walk);
-        while (next_return < shown->returns.count &&
-               shown->returns.items[next_return] < current.offset) {
-            next_return++;
+    for (bool is_past_end = false; !is_past_end;) {
+        row current = {.offset = walk.offset,
+                       .state = GCINFO_UNRECORDED,
+                       .is_return = is_return_at(shown, &next_return, walk.offset),
+                       .first_live = (uint32_t)rows->live.count};
+        is_past_end = walk.offset == shown->header.code_length;
+        if (!is_past_end) {
+            current.measured = next_instruction(&walk);
+            find_row_slots(view, shown, &current,
+                           is_in_range_at(shown, &next_range, current.offset));
+            add_live_positions(rows, shown, &view->live.slots);
         }
-        current.is_return = next_return < shown->returns.count &&
-                            shown->returns.items[next_return] == current.offset;
-        while (next_range < shown->ranges.count &&
-               shown->ranges.items[next_range].end <= current.offset) {
-            next_range++;
-        }
-        find_row_slots(view, shown, &current,
-                       next_range < shown->ranges.count &&
-                           shown->ranges.items[next_range].start <= current.offset);
-        current.first_live = (uint32_t)rows->live.count;
-        add_live_positions(rows, shown, &view->live.slots);
         VECTOR_PUSH(&rows->rows, current);
     }
-    size_t returns = shown->returns.count;
-    VECTOR_PUSH(&rows->rows,
-                (row){.offset = walk.offset,
-                      .is_return = returns && shown->returns.items[returns - 1] == walk.offset,
-                      .state = GCINFO_UNRECORDED,
-                      .first_live = (uint32_t)rows->live.count});
     return rows;
 }
 
