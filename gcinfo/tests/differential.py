@@ -27,7 +27,7 @@ SOURCES = [*(ROOT / "gcinfo" / "src").glob("*.c"), *(TESTS / "support").glob("*.
 
 def real_program(target, folder):
     """A program on the real CoreLib, for a platform that Microsoft ships no compiler for."""
-    managed = folder / f"{target}.o"
+    managed = folder / f"program-{target}.o"
     toolchain.compile_program([ROOT / "fixtures" / "sources" / "Program.cs"], target, managed)
     image = managed.with_suffix(foreign.IMAGE_SUFFIXES[target.os])
     (foreign.link_pe if target.os == "windows" else foreign.link_macho)(managed, target, image)
