@@ -232,7 +232,7 @@ gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
 {
     gcinfo_target target = blob->target;
     prefetch_blob(blob);
-    if (FAVOURED_CPU && target.cpu == FAVOURED_CPU && !has_old_layout(target) &&
+    if (FAVOURED_CPU != 0 && target.cpu == FAVOURED_CPU && !has_old_layout(target) &&
         target.version <= GCINFO_NET11) {
         return live_slots_of_favoured(blob, query, visit, context, state);
     }
