@@ -11,6 +11,7 @@ stackwalk_sources = files(
   'src/hijack.c',
   'src/managed_frame.c',
   'src/native_frame.c',
+  'src/program.c',
   'src/rule.c',
   'src/signal.c',
   'src/stock.c',

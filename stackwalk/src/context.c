@@ -163,6 +163,39 @@ static void note_stock_hijack(stackwalk_walk *walk, uint64_t flags)
     walk->stop = is_hijack ? STACKWALK_RETURNED : STACKWALK_AT_CALL;
 }
 
+// The reverse of note_stock_hijack.
+static uint64_t hijack_flags(gcinfo_target target, const stackwalk_context *context)
+{
+    if (context->stop != STACKWALK_RETURNED) {
+        return 0;
+    }
+    if (target.version >= GCINFO_NET10) {
+        return (uint64_t)1 << (is_arm64(target) ? ARM64_HIJACK_BIT : X64_HIJACK_BIT);
+    }
+    uint32_t shift = is_arm64(target) ? ARM64_RETURN_KIND_SHIFT : X64_RETURN_KIND_SHIFT;
+    return (uint64_t)context->return_kind << shift;
+}
+
+void stackwalk_save_transition(gcinfo_target target, const stackwalk_context *context,
+                               stackwalk_transition *frame)
+{
+    const stackwalk_registers *registers = context->saved;
+    uint32_t wanted =
+        meaningful_registers(target, context->stop) | register_bit(stack_register(target));
+    uint64_t flags = hijack_flags(target, context);
+    uint64_t *place = &frame->words[TRANSITION_REGISTERS / STACK_WORD];
+    for (uint32_t index = 0; index < register_count(target); index++) {
+        transition_field field = transition_field_at(target, index);
+        if (wanted & register_bit(field.number)) {
+            flags |= (uint64_t)1 << field.flag_bit;
+            *place++ = registers->general[field.number];
+        }
+    }
+    frame->words[is_arm64(target) ? 1 : 0] = registers->pc;
+    frame->words[is_arm64(target) ? 0 : 1] = registers->general[usual_frame_register(target)];
+    frame->words[TRANSITION_FLAGS / STACK_WORD] = flags;
+}
+
 gcinfo_error stackwalk_enter_transition_frame(stackwalk_walk *walk, uint64_t address)
 {
     gcinfo_target target = target_of(walk);

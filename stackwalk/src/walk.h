@@ -41,7 +41,7 @@ enum {
 };
 
 // In place of a transition frame's address.
-#define NO_MANAGED_FRAMES UINT64_MAX
+#define NO_MANAGED_FRAMES STACKWALK_NO_MANAGED_FRAMES
 
 // Where a step's roots go: to a visitor or into a buffer. A backtrace skips them all.
 typedef struct stackwalk_sink {

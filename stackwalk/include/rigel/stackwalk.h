@@ -92,6 +92,20 @@ typedef struct stackwalk_context {
 // The context in the ucontext_t that Linux gives a signal handler. `cpu` is a gcinfo_cpu.
 stackwalk_context stackwalk_signal_context(uint32_t cpu, void *ucontext);
 
+// What a host's RhpReversePInvoke stores when no managed frame is older than the one it enters.
+#define STACKWALK_NO_MANAGED_FRAMES (~(uint64_t)0)
+
+// Room for a transition frame with every register that a call or a hijack leaves meaningful.
+typedef struct stackwalk_transition {
+    uint64_t words[20];
+} stackwalk_transition;
+
+// Copies an AT_CALL or RETURNED context in the plain form to a transition frame, which must lie on
+// the thread's stack. The thread can then run native code and reverse P/Invokes while it counts as
+// stopped. Roots in registers are reported in the copy.
+void stackwalk_save_transition(gcinfo_target target, const stackwalk_context *context,
+                               stackwalk_transition *frame);
+
 // A whole stack, used or not. For a live thread `address` is `data`; for a captured one it is the
 // address that the first byte had. Both are aligned to 8 bytes.
 typedef struct stackwalk_stack {
