@@ -85,15 +85,15 @@ void rgc_run_collection(rgc_thread *thread, rgc_collection_kind kind, rgc_reason
 {
     rgc_heap *heap = thread->heap;
     rgc_collection *current = &heap->current;
+    uint64_t start = now(heap);
+    // First, as another collection may run in the meantime: see rgc_host_stop_world.
+    rgc_stop(thread);
     __builtin_memset(current, 0, sizeof *current);
     current->kind = kind == RGC_MINOR && !rgc_has_generations(heap) ? RGC_FULL : kind;
     current->reason = reason;
     if (RGC_STATISTICS) {
         current->number = heap->statistics.collections + 1;
-        current->start_nanoseconds = now(heap);
-    }
-    rgc_stop(thread);
-    if (RGC_STATISTICS) {
+        current->start_nanoseconds = start;
         current->heap_bytes_before = rgc_space_occupied_bytes(heap);
     }
     rgc_raise(heap, RGC_EVENT_START, 0);

@@ -44,7 +44,8 @@ void rgc_host_leave_critical(void *host, uintptr_t entered);
 void rgc_host_lock(void *host);
 void rgc_host_unlock(void *host);
 
-// Stops and resumes every other thread that uses the heap. Called under the lock.
+// Stops and resumes every other thread that uses the heap. Called under the lock. The first may
+// let go of it while it waits, if the collector then counts as a thread that waits for the lock.
 void rgc_host_stop_world(void *host, rgc_thread *collector);
 void rgc_host_resume_world(void *host, rgc_thread *collector);
 
