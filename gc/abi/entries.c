@@ -59,4 +59,8 @@ STACKWALK_DEFINE_ENTRY(rgc_miss_RhpNewArray, rgc_abi_new_array);
 STACKWALK_DEFINE_ENTRY(rgc_miss_RhpNewArrayFast, rgc_abi_new_array);
 STACKWALK_DEFINE_ENTRY(rgc_miss_RhpNewPtrArrayFast, rgc_abi_new_array);
 STACKWALK_DEFINE_ENTRY(rgc_miss_RhNewString, rgc_abi_new_array);
-STACKWALK_DEFINE_ENTRY(RhCollect, rgc_abi_collect);
+STACKWALK_DEFINE_ENTRY(RhpCollect, rgc_abi_collect);
+
+// The real CoreLib exports its own RhCollect, which reaches RhpCollect by P/Invoke.
+__asm__(".weak RhCollect\n"
+        ".set RhCollect, RhpCollect\n");

@@ -11,7 +11,8 @@
 //                its cursor has no room, each jumps to its miss routine with the arguments, the
 //                stack and the return address as it found them.
 // entries.c      For a host with no .NET runtime: the miss routines, RhpNewFinalizable and
-//                RhCollect. They set rgc_thread.caller, and need rigel-stackwalk's headers.
+//                RhpCollect, with a weak RhCollect. They set rgc_thread.caller, and need
+//                rigel-stackwalk's headers.
 // statics.c      For the same: rgc_abi_start_module.
 //
 // Barriers and allocators are leaves that never move the stack pointer. A collection may interrupt
