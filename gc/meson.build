@@ -40,6 +40,18 @@ threads_dep = has_posix_host ? dependency('threads') : declare_dependency()
 gc_abi_sources = files('abi/allocators.c', 'abi/barriers.c', 'abi/bulk_move.c')
 gc_abi_entry_sources = files('abi/entries.c', 'abi/statics.c')
 gc_managed_sources = gc_abi_sources + gc_abi_entry_sources + files('hosts/posix/managed.c')
+# Kernels take this host from the drop-in.
+gc_kernel_sources = files(
+  'hosts/kernel/cpu.c',
+  'hosts/kernel/finalizers.c',
+  'hosts/kernel/objects.c',
+  'hosts/kernel/queries.c',
+  'hosts/kernel/roots.c',
+  'hosts/kernel/settings.c',
+  'hosts/kernel/start.c',
+  'hosts/kernel/transitions.c',
+  'hosts/kernel/world.c',
+)
 runs_managed_code = (has_posix_host and get_option('gc_objects') == 'method-table'
   and host_machine.cpu_family() in ['x86_64', 'aarch64'])
 

@@ -1,0 +1,70 @@
+// Entry points for finalization. The two that wait are reached by P/Invoke, and yield meanwhile.
+#include "runtime.h"
+
+// Passes of the finalizer thread over the queue.
+static uint64_t passes_begun;
+static uint64_t passes_ended;
+
+void RhSuppressFinalize(void *object)
+{
+    if (((const rgc_object *)object)->type->flags & RGC_TYPE_HAS_FINALIZER) {
+        rgc_suppress_finalizer(object);
+    }
+}
+
+bool RhReRegisterForFinalize(void *object)
+{
+    return !(((const rgc_object *)object)->type->flags & RGC_TYPE_HAS_FINALIZER) ||
+           rgc_register_finalizer(rgc_kernel.heap, object);
+}
+
+// A finalizer may block or take any lock, so a handler is given none to run.
+void *RhpGetNextFinalizableObject(void)
+{
+    return rgc_kernel_current()->is_handler ? NULL : rgc_next_finalizable(rgc_kernel.heap);
+}
+
+static bool has_pending_finalizers(void)
+{
+    return rgc_kernel_statistics().pending_finalizers != 0;
+}
+
+static rgc_kernel_thread *finalizer_thread;
+
+uint32_t RhpWaitForFinalizerRequest(void)
+{
+    __atomic_store_n(&finalizer_thread, rgc_kernel_current(), __ATOMIC_RELAXED);
+    while (!has_pending_finalizers()) {
+        rgc_host_yield(rgc_kernel_hook_argument());
+    }
+    __atomic_fetch_add(&passes_begun, 1, __ATOMIC_SEQ_CST);
+    return 1;
+}
+
+void RhpSignalFinalizationComplete(uint32_t count, int32_t full_collections)
+{
+    (void)count;
+    (void)full_collections;
+    __atomic_fetch_add(&passes_ended, 1, __ATOMIC_SEQ_CST);
+}
+
+// A pass ends with the queue empty. What is queued now is taken by the pass after the current one
+// at the latest, so other threads' garbage cannot keep the caller here.
+void RhWaitForPendingFinalizers(int32_t allow_reentrant_wait)
+{
+    (void)allow_reentrant_wait;
+    rgc_kernel_thread *thread = rgc_kernel_current();
+    if (!rgc_kernel.config.has_finalizer_thread || thread->is_handler ||
+        thread == __atomic_load_n(&finalizer_thread, __ATOMIC_RELAXED)) {
+        return;
+    }
+    uint64_t last_pass = __atomic_load_n(&passes_begun, __ATOMIC_SEQ_CST) + 1;
+    for (;; rgc_host_yield(rgc_kernel_hook_argument())) {
+        bool is_empty = !has_pending_finalizers();
+        uint64_t begun = __atomic_load_n(&passes_begun, __ATOMIC_SEQ_CST);
+        uint64_t ended = __atomic_load_n(&passes_ended, __ATOMIC_SEQ_CST);
+        if (ended >= last_pass || (is_empty && ended >= begun)) {
+            return;
+        }
+    }
+}

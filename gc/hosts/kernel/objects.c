@@ -1,0 +1,135 @@
+// Entry points for allocation with flags, handles, frozen segments and reported frames.
+#include "../../objects/objects.h"
+#include "runtime.h"
+
+enum {
+    ALLOCATE_PINNED = 0x40 // the runtime's GC_ALLOC_PINNED_OBJECT_HEAP
+};
+
+// Null for no memory. `result` is in the caller's frame, and the object's only root from then on.
+void RhAllocateNewArray(rgc_type type, uint32_t length, uint32_t flags, void **result)
+{
+    uintptr_t entered = rgc_kernel_enter();
+    uint32_t pinned = flags & ALLOCATE_PINNED ? RGC_PINNED : 0;
+    *result = length <= INT32_MAX ? rgc_new_array(rgc_abi_thread(), type, length, pinned) : NULL;
+    rgc_kernel_leave(entered);
+}
+
+void RhAllocateNewObject(rgc_type type, uint32_t flags, void **result)
+{
+    RhAllocateNewArray(type, 0, flags, result);
+}
+
+// By whole words, so that no collection sees half a reference.
+void *RhpGcSafeZeroMemory(void *memory, size_t size)
+{
+    size_t words = (uintptr_t)memory % sizeof(void *) == 0 ? size / sizeof(void *) : 0;
+    for (size_t index = 0; index < words; index++) {
+        __atomic_store_n((rgc_reference *)memory + index, NULL, __ATOMIC_RELAXED);
+    }
+    __builtin_memset((void **)memory + words, 0, size - words * sizeof(void *));
+    return memory;
+}
+
+// For the type loader, which copies a GCDesc. One for an array of structs has an offset too.
+int32_t RhGetGCDescSize(rgc_type type)
+{
+    if (!(type->flags & rgc_abi_thread()->references_flag)) {
+        return 0;
+    }
+    intptr_t count = ((const intptr_t *)type)[-1];
+    size_t size = count > 0 ? (size_t)count * sizeof(rgc_series)
+                            : sizeof(uintptr_t) + (size_t)-count * sizeof(rgc_element_step);
+    return (int32_t)(sizeof count + size);
+}
+
+// --- Handles
+
+// The other kinds serve COM and Java interop. The class library takes null for no memory.
+rgc_handle *RhpHandleAlloc(void *object, uint32_t kind)
+{
+    return kind <= RGC_HANDLE_PINNED ? rgc_handle_new(rgc_kernel.heap, kind, object, NULL) : NULL;
+}
+
+rgc_handle *RhpHandleAllocDependent(void *primary, void *secondary)
+{
+    return rgc_handle_new(rgc_kernel.heap, RGC_HANDLE_DEPENDENT, primary, secondary);
+}
+
+void RhHandleFree(rgc_handle *handle)
+{
+    rgc_handle_free(rgc_kernel.heap, handle);
+}
+
+void *RhHandleGet(rgc_handle *handle)
+{
+    return rgc_handle_get(handle);
+}
+
+void *RhHandleGetDependent(rgc_handle *handle, void **secondary)
+{
+    void *primary = rgc_handle_get(handle);
+    rgc_store(rgc_abi_cards, secondary, primary != NULL ? rgc_handle_get_secondary(handle) : NULL);
+    return primary;
+}
+
+void RhHandleSet(rgc_handle *handle, void *object)
+{
+    rgc_handle_set(rgc_kernel.heap, handle, object);
+}
+
+void RhHandleSetDependentSecondary(rgc_handle *handle, void *secondary)
+{
+    rgc_handle_set_secondary(rgc_kernel.heap, handle, secondary);
+}
+
+// --- Frozen segments. They are few, so each has a page for its record.
+
+rgc_range *RhRegisterFrozenSegment(char *start, size_t used, size_t committed, size_t reserved)
+{
+    (void)committed;
+    (void)reserved;
+    uintptr_t entered = rgc_kernel_enter();
+    rgc_range *segment =
+        rgc_host_acquire_pages(rgc_kernel_hook_argument(), RGC_PAGE_SIZE, RGC_PAGE_SIZE);
+    if (segment != NULL) {
+        segment->start = start + RGC_HEADER_SIZE;
+        RhUpdateFrozenSegment(segment, start + used, NULL);
+        if (!rgc_add_frozen(rgc_kernel.heap, segment)) {
+            rgc_host_release_pages(rgc_kernel_hook_argument(), segment, RGC_PAGE_SIZE);
+            segment = NULL;
+        }
+    }
+    rgc_kernel_leave(entered);
+    return segment;
+}
+
+void RhUpdateFrozenSegment(rgc_range *segment, char *used_end, char *committed_end)
+{
+    (void)committed_end;
+    char *start = segment->start;
+    __atomic_store_n(&segment->size, used_end > start ? (size_t)(used_end - start) : 0,
+                     __ATOMIC_RELEASE);
+}
+
+void RhUnregisterFrozenSegment(rgc_range *segment)
+{
+    uintptr_t entered = rgc_kernel_enter();
+    rgc_remove_frozen(rgc_kernel.heap, segment);
+    rgc_host_release_pages(rgc_kernel_hook_argument(), segment, RGC_PAGE_SIZE);
+    rgc_kernel_leave(entered);
+}
+
+// --- References in stackalloc memory, which reflection uses for arguments
+
+void RhRegisterForGCReporting(rgc_reported_frame *frame)
+{
+    rgc_kernel_thread *thread = rgc_kernel_current();
+    frame->next = thread->reported_frames;
+    __atomic_store_n(&thread->reported_frames, frame, __ATOMIC_RELEASE);
+}
+
+void RhUnregisterForGCReporting(rgc_reported_frame *frame)
+{
+    __atomic_store_n(&rgc_kernel_current()->reported_frames, frame->next, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,122 @@
+// Starting the host, and adding threads to it.
+#include "kernel.h"
+
+enum {
+    DEFAULT_PATIENCE_NANOSECONDS = 10 * 1000 * 1000,
+    DEFAULT_FRAME_CACHE_SIZE = 64 * 1024,
+    OWN_STUB_COUNT = 3,
+    FIRST_DOTNET_RELEASE = 8,
+};
+
+rgc_kernel_state rgc_kernel;
+
+static const char no_memory_to_start[] = "there is not enough memory to start the heap";
+
+static void prepare_thread(rgc_kernel_thread *thread, void *stack, size_t stack_size)
+{
+    __builtin_memset(thread, 0, sizeof *thread);
+    thread->stack = (stackwalk_stack){stack, stack_size, (uintptr_t)stack};
+    thread->has_own_stack = stack != NULL;
+    thread->transition = RGC_NOT_IN_MANAGED_CODE;
+}
+
+void rgc_kernel_attach(rgc_kernel_thread *thread, void *stack, size_t stack_size)
+{
+    prepare_thread(thread, stack, stack_size);
+    rgc_attach(rgc_kernel.heap, &thread->allocator);
+}
+
+void rgc_kernel_detach(rgc_kernel_thread *thread)
+{
+    rgc_detach(&thread->allocator);
+}
+
+rgc_heap *rgc_kernel_heap(void)
+{
+    return rgc_kernel.heap;
+}
+
+static stackwalk_stub describe_code(const char *start, const char *end, stackwalk_stub_kind kind)
+{
+    return (stackwalk_stub){.start = (uintptr_t)start, .end = (uintptr_t)end, .kind = kind};
+}
+
+// One run of pages holds the stubs, the index and the frame cache.
+static const char *start_walker(const rgc_kernel_config *config)
+{
+    uint32_t stub_count = OWN_STUB_COUNT + config->stub_count;
+    size_t stubs_size = stub_count * sizeof(stackwalk_stub);
+    size_t size =
+        stubs_size + stackwalk_program_index_size(&config->sections) + config->frame_cache_size;
+    size = (size + RGC_PAGE_SIZE - 1) & -(size_t)RGC_PAGE_SIZE;
+    stackwalk_stub *stubs = rgc_host_acquire_pages(config->heap.host, size, RGC_PAGE_SIZE);
+    if (stubs == NULL) {
+        return no_memory_to_start;
+    }
+    stubs[0] = describe_code(rgc_abi_barriers_start, rgc_abi_barriers_end, STACKWALK_STUB_LEAF);
+    stubs[1] = describe_code(rgc_abi_allocators_start, rgc_abi_allocators_end, STACKWALK_STUB_LEAF);
+    stubs[2] = describe_code(rgc_kernel_trampoline_start, rgc_kernel_trampoline_end,
+                             STACKWALK_STUB_OPAQUE);
+    for (uint32_t index = 0; index < config->stub_count; index++) {
+        stubs[OWN_STUB_COUNT + index] = config->stubs[index];
+    }
+    stackwalk_config walker = {
+        .stubs = stubs, .stub_count = stub_count, .has_transition_frames = 1};
+    gcinfo_error error = stackwalk_open_program(&rgc_kernel.program, &config->sections, &walker,
+                                                stubs + stub_count, size - stubs_size);
+    if (error.status) {
+        rgc_host_release_pages(config->heap.host, stubs, size);
+        return stackwalk_status_message(error.status);
+    }
+    return NULL;
+}
+
+static const char *start_heap(rgc_kernel_config *config, rgc_thread *thread)
+{
+    static rgc_range frozen_objects;
+    uint32_t version = rgc_kernel.program.methods.target.version;
+    config->heap.cards = RGC_GENERATIONS ? rgc_abi_cards : NULL;
+    config->heap.dotnet_version = FIRST_DOTNET_RELEASE + version - GCINFO_NET8;
+    rgc_kernel.start_nanoseconds = rgc_kernel_now();
+    rgc_kernel.heap = rgc_create(&config->heap);
+    if (rgc_kernel.heap == NULL) {
+        return no_memory_to_start;
+    }
+    rgc_attach(rgc_kernel.heap, thread);
+    bool has_started =
+        rgc_abi_start_module(thread, config->sections.module_header, &frozen_objects);
+    return has_started ? NULL : no_memory_to_start;
+}
+
+const char *rgc_kernel_start(const rgc_kernel_config *config, rgc_kernel_thread *boot_thread,
+                             void *stack, size_t stack_size)
+{
+    const stackwalk_layout *layout = config->interrupt_layout;
+    if (rgc_kernel.heap != NULL) {
+        return "the heap has been started already";
+    }
+    if ((uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack >= stack_size) {
+        return "the caller is not on the stack that it gave";
+    }
+    if (layout != NULL && (layout->pc == 0 || layout->pc > layout->size)) {
+        return "the interrupt layout has no place for the PC";
+    }
+    rgc_kernel_config *own = &rgc_kernel.config;
+    *own = *config;
+    if (own->patience_nanoseconds == 0) {
+        own->patience_nanoseconds = DEFAULT_PATIENCE_NANOSECONDS;
+    }
+    if (own->frame_cache_size == 0) {
+        own->frame_cache_size = DEFAULT_FRAME_CACHE_SIZE;
+    }
+    prepare_thread(boot_thread, stack, stack_size);
+    rgc_kernel_set_current(boot_thread);
+    // So that hooks in C# make no transitions before there is a heap.
+    uintptr_t entered = rgc_kernel_enter();
+    const char *failure = start_walker(own);
+    if (failure == NULL) {
+        failure = start_heap(own, &boot_thread->allocator);
+    }
+    rgc_kernel_leave(entered);
+    return failure;
+}

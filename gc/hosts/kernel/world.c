@@ -1,0 +1,176 @@
+// The heap's lock, and stopping the world.
+//
+// Stopping freezes every thread where it is. If some are then in places that GCInfo does not
+// describe, the collector lets go of the lock and gathers them: they run on, hijacked, while the
+// others are held. Then it freezes them all and looks again.
+#include "kernel.h"
+
+enum {
+    // With no news, look again this often: that interrupts the other CPUs at new instructions.
+    GATHERING_NANOSECONDS = 200 * 1000,
+    // What handlers may allocate during a gathering before they start a collection of their own.
+    GATHERING_BUDGET = 256 * 1024,
+};
+
+// --- The lock. It is fair, so that a CPU that collects again and again starves no handler.
+
+static uint32_t next_ticket;
+static uint32_t served_ticket;
+
+void rgc_host_unlock(void *host)
+{
+    (void)host;
+    __atomic_store_n(&served_ticket, served_ticket + 1, __ATOMIC_RELEASE);
+}
+
+static void wait_for_ticket(void)
+{
+    uint32_t ticket = __atomic_fetch_add(&next_ticket, 1, __ATOMIC_RELAXED);
+    while (__atomic_load_n(&served_ticket, __ATOMIC_ACQUIRE) != ticket) {
+        rgc_kernel_relax();
+    }
+}
+
+static void wait_for_lock(rgc_kernel_thread *thread, void *host)
+{
+    for (wait_for_ticket(); rgc_kernel_is_held(thread); wait_for_ticket()) {
+        rgc_host_unlock(host);
+        rgc_kernel_wait_while_held(thread);
+    }
+}
+
+void rgc_host_lock(void *host)
+{
+    uint32_t ticket = __atomic_load_n(&served_ticket, __ATOMIC_ACQUIRE);
+    if (__atomic_compare_exchange_n(&next_ticket, &ticket, ticket + 1, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_RELAXED)) {
+        if (!rgc_kernel_is_held(rgc_kernel_current())) {
+            return;
+        }
+        rgc_host_unlock(host);
+    }
+    rgc_kernel_at_rest(wait_for_lock, host);
+}
+
+// --- Freezing
+
+// An interrupted thread stands still, so only its transition, read afterwards, is sure to hold.
+static void wait_until_at_rest(rgc_kernel_thread *thread)
+{
+    for (;; rgc_kernel_relax()) {
+        void *saved = __atomic_load_n(&thread->interrupted, __ATOMIC_SEQ_CST);
+        void *frame = __atomic_load_n(&thread->transition, __ATOMIC_SEQ_CST);
+        if (frame != NULL) {
+            thread->stopped = (stackwalk_context){.saved = frame, .stop = STACKWALK_IN_PINVOKE};
+            return;
+        }
+        if (saved != NULL) {
+            thread->stopped = (stackwalk_context){.saved = saved,
+                                                  .layout = rgc_kernel.config.interrupt_layout,
+                                                  .stop = STACKWALK_INTERRUPTED};
+            return;
+        }
+    }
+}
+
+static bool is_in_managed_code(const rgc_kernel_thread *thread)
+{
+    gcinfo_bytes code = rgc_kernel.program.methods.code;
+    return thread->interrupted_pc - code.address < code.size;
+}
+
+static void freeze_world(void *host, const rgc_thread *collector)
+{
+    __atomic_fetch_or(&RhpTrapThreads, RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
+    rgc_host_interrupt_cpus(host);
+    for (rgc_thread *each = rgc_first_thread(rgc_kernel.heap); each != NULL; each = each->next) {
+        rgc_kernel_thread *thread = (rgc_kernel_thread *)each;
+        if (each != collector) {
+            wait_until_at_rest(thread);
+            each->at_safepoint =
+                thread->stopped.stop == STACKWALK_IN_PINVOKE || is_in_managed_code(thread);
+        }
+    }
+}
+
+void rgc_host_resume_world(void *host, rgc_thread *collector)
+{
+    (void)host;
+    (void)collector;
+    __atomic_fetch_and(&RhpTrapThreads, ~(uint32_t)RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
+}
+
+// --- Gathering
+
+// A thread that has not run since time last ran out is not waited for again.
+static bool is_straggler(const rgc_kernel_thread *thread)
+{
+    return thread != rgc_kernel_current() && thread->stopped.stop == STACKWALK_INTERRUPTED &&
+           !thread->is_given_up && !rgc_kernel_is_at_safe_stop(thread);
+}
+
+static bool has_stragglers(void)
+{
+    const rgc_thread *each = rgc_first_thread(rgc_kernel.heap);
+    while (each != NULL && !is_straggler((const rgc_kernel_thread *)each)) {
+        each = each->next;
+    }
+    return each != NULL;
+}
+
+static void give_up_on_stragglers(void)
+{
+    rgc_kernel.scans.timeouts++;
+    for (rgc_thread *each = rgc_first_thread(rgc_kernel.heap); each != NULL; each = each->next) {
+        rgc_kernel_thread *thread = (rgc_kernel_thread *)each;
+        thread->is_given_up |= is_straggler(thread);
+    }
+}
+
+static void let_stragglers_run(rgc_kernel_thread *thread, void *host)
+{
+    uint64_t arrivals = __atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED);
+    uint64_t start = rgc_kernel_now();
+    __atomic_store_n(&RhpTrapThreads, RGC_WORLD_GATHERING, __ATOMIC_SEQ_CST);
+    rgc_host_unlock(host);
+    do {
+        rgc_kernel_pass_time(thread);
+    } while (__atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED) == arrivals &&
+             rgc_kernel_now() - start < GATHERING_NANOSECONDS);
+    wait_for_ticket();
+}
+
+static void gather_threads(void *host, rgc_kernel_thread *collector)
+{
+    uint64_t start = rgc_kernel_now();
+    // A kernel with no clock has no way to bound the wait.
+    uint64_t patience = start != 0 ? rgc_kernel.config.patience_nanoseconds : 0;
+    if (rgc_get_budget(rgc_kernel.heap) < GATHERING_BUDGET) {
+        rgc_set_budget(rgc_kernel.heap, GATHERING_BUDGET);
+    }
+    __atomic_store_n(&rgc_kernel.gatherer, collector, __ATOMIC_RELAXED);
+    do {
+        if (rgc_kernel_now() - start >= patience) {
+            give_up_on_stragglers();
+            break;
+        }
+        rgc_kernel_at_rest(let_stragglers_run, host);
+        freeze_world(host, &collector->allocator);
+    } while (has_stragglers());
+    __atomic_store_n(&rgc_kernel.gatherer, NULL, __ATOMIC_RELAXED);
+    __atomic_store_n(&RhpTrapThreads, RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
+}
+
+void rgc_host_stop_world(void *host, rgc_thread *collector)
+{
+    rgc_kernel_thread *current = rgc_kernel_current();
+    if (collector != &current->allocator) {
+        rgc_host_panic(host, "the collector was given another thread's rgc_thread", collector);
+    }
+    freeze_world(host, collector);
+    bool can_wait = rgc_kernel_can_yield(current);
+    if (can_wait && !rgc_kernel.config.never_hijack && has_stragglers()) {
+        gather_threads(host, current);
+    }
+    rgc_kernel.is_hurried = !can_wait;
+}
