@@ -26,6 +26,7 @@ subdir('gc')
 if not meson.is_subproject()
   subdir('gc/hosts/nativeaot')
 endif
+subdir('dropin')
 
 if check_dep.found()
   subdir('testing')
@@ -36,6 +37,7 @@ if check_dep.found()
   subdir('examples/walker')
   subdir('gc/tests')
   subdir('gc/hosts/nativeaot/tests')
+  subdir('dropin/tests')
   subdir('bench/collect')
   subdir('examples/collector')
   subdir('bench/decode')
@@ -44,4 +46,8 @@ endif
 
 if tools_option.allowed()
   subdir('tools')
+endif
+
+if check_dep.found()
+  subdir('examples/kernel')
 endif

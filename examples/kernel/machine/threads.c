@@ -1,0 +1,90 @@
+// Stacks and saved contexts, and telling the collector which thread runs. Scheduler.cs chooses it.
+#include "machine.h"
+
+native_thread idle_threads[CPU_COUNT];
+static rgc_kernel_thread handlers[CPU_COUNT];
+
+void attach_cpus(void)
+{
+    for (uint32_t cpu = 0; cpu < CPU_COUNT; cpu++) {
+        rgc_kernel_attach(&handlers[cpu], NULL, 0);
+        if (cpu != 0) {
+            rgc_kernel_attach(&idle_threads[cpu].gc, boot_stacks[cpu], BOOT_STACK_SIZE);
+        }
+    }
+}
+
+// Slices are short and uneven, so that in time threads are preempted at every instruction.
+static uint32_t next_slice(void)
+{
+    const uint32_t shortest_nanoseconds = 4000;
+    const uint32_t spread_nanoseconds = 16000;
+    static uint32_t states[CPU_COUNT];
+    uint32_t *random = &states[machine_cpu_number()];
+    *random = *random * 1664525 + 1013904223;
+    return shortest_nanoseconds + (*random >> 8) % spread_nanoseconds;
+}
+
+void *switch_threads(interrupt_cause cause, void *saved)
+{
+    rgc_kernel_thread *handler = &handlers[machine_cpu_number()];
+    native_thread *interrupted = (native_thread *)rgc_kernel_enter_interrupt(handler, saved);
+    interrupted->saved = saved;
+    uint64_t pc = *(const uint64_t *)((const char *)saved + interrupt_layout.pc - 1);
+    native_thread *next = kernel_interrupt(cause, pc);
+    rgc_kernel_resume(&next->gc);
+    // Last, as resuming may take longer than a slice.
+    machine_set_timer(next_slice());
+    return next->saved;
+}
+
+static void run_thread(void)
+{
+    kernel_thread_main();
+    thread_end();
+}
+
+// The stack lies above the record, in the same pages.
+native_thread *thread_new(size_t stack_size)
+{
+    size_t size = RGC_PAGE_SIZE + stack_size;
+    _Static_assert(sizeof(native_thread) <= RGC_PAGE_SIZE, "the record has one page");
+    native_thread *thread = pages_take(size, RGC_PAGE_SIZE);
+    if (thread == NULL) {
+        panic("no memory for a stack of size", stack_size);
+    }
+    char *stack = (char *)thread + RGC_PAGE_SIZE;
+    thread->size = size;
+    thread->saved = machine_first_context(stack + stack_size, run_thread);
+    rgc_kernel_attach(&thread->gc, stack, stack_size);
+    return thread;
+}
+
+native_thread *thread_idle(uint32_t cpu)
+{
+    return &idle_threads[cpu];
+}
+
+void thread_end(void)
+{
+    native_thread *thread = (native_thread *)rgc_abi_thread();
+    uint32_t cpu = machine_cpu_number();
+    if (thread == &idle_threads[cpu] || &thread->gc == &handlers[cpu]) {
+        panic("an idle thread or a handler is out of memory on CPU", cpu);
+    }
+    rgc_kernel_detach(&thread->gc);
+    __atomic_store_n(&thread->has_ended, true, __ATOMIC_RELEASE);
+    for (;;) {
+        machine_yield();
+    }
+}
+
+bool thread_has_ended(const native_thread *thread)
+{
+    return __atomic_load_n(&thread->has_ended, __ATOMIC_ACQUIRE);
+}
+
+void thread_free(native_thread *thread)
+{
+    pages_give(thread, thread->size);
+}

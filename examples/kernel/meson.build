@@ -1,0 +1,23 @@
+# `run` builds the kernel for its targets. Here its C, the kernel host and the Cosmos glue are only
+# compiled, as far as this machine's compiler can.
+if runs_managed_code
+  static_library('kernel-host', gc_kernel_sources,
+    c_args: freestanding_args + '-DRGC_ABI_THREAD=RGC_ABI_THREAD_IN_CPU',
+    include_directories: [gc_include, gcinfo_include],
+  )
+  static_library('kernel-examples',
+    'machine/host.c', 'machine/memory.c', 'machine/threads.c', '../cosmos/rigel_cosmos.c',
+    host_machine.cpu_family() == 'x86_64' ? 'machine/x64.c' : 'machine/arm64.c',
+    c_args: freestanding_args,
+    dependencies: dropin_headers_dep,
+  )
+endif
+
+foreach cpu : ['x64', 'arm64']
+  test('kernel-' + cpu, python,
+    args: [files('tests/boot.py'), cpu, meson.current_build_dir(),
+           get_variable('gcinfo_dump', disabler())],
+    suite: 'kernel',
+    timeout: 900,
+  )
+endforeach

@@ -1,0 +1,40 @@
+"""Usage: boot.py CPU FOLDER GCINFO_DUMP. Boots the example kernel on each heap."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+CPU, FOLDER, GCINFO_DUMP = sys.argv[1:]
+RUN = Path(__file__).resolve().parent.parent / "run"
+PREEMPTIONS = 100_000 if os.environ.get("RIGEL_FULL") else 3_000
+
+
+class Kernel(unittest.TestCase):
+    def boot(self, *options):
+        result = subprocess.run([RUN, CPU, *options, "--output", FOLDER, "--preemptions",
+                                 str(PREEMPTIONS)], capture_output=True, text=True)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        collected = re.search(r"preemptions collected: (\d+)", result.stdout)
+        self.assertGreaterEqual(int(collected[1]), PREEMPTIONS)
+        return result.stdout
+
+    def test_blocks_passes_and_repeats_exactly(self):
+        self.assertEqual(self.boot(), self.boot())
+
+    def test_one_cpu_passes_with_the_next_compiler(self):
+        self.boot("--one-cpu", "--release", "11")
+
+    def test_segments_passes_and_gcinfo_dump_reads_it(self):
+        self.boot("--heap", "segments")
+        image = Path(FOLDER) / f"{CPU}-segments" / "kernel.elf"
+        rows = subprocess.check_output([GCINFO_DUMP, image, "--json"], text=True).splitlines()
+        names = [json.loads(row).get("name") or "" for row in rows]
+        self.assertTrue(any("SweepByref" in name for name in names), names)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
