@@ -71,6 +71,10 @@ public static unsafe class Native
     [MethodImpl(InternalCall), RuntimeImport("*", "mystery_stub")]
     public static extern long MysteryStub();
 
+    // Returns its argument, having held it only in a SIMD register and then only in the red zone.
+    [MethodImpl(InternalCall), RuntimeImport("*", "juggle")]
+    public static extern Node Juggle(Node node);
+
     [MethodImpl(InternalCall), RuntimeImport("*", "call_filter")]
     public static extern void CallFilter(Exception exception);
 
@@ -295,7 +299,7 @@ public static unsafe class Program
         Holder holder = new() { Six = MakeSix() };
         Six six = holder.Six;
         holder.Six = default;
-        return Weighs(six.B) + ByValue(six);
+        return Weighs(six.B) + ByValue(six) + Juggle(Node.Make(22)).Value;
     }
 
     [MethodImpl(NoInlining)]
@@ -407,8 +411,8 @@ public static unsafe class Program
         Node node = Node.Make(21);
         nint raw = Unsafe.As<Node, nint>(ref node);
         node = null;
-        raw = PassesRaw(raw);
-        return Unsafe.As<nint, Node>(ref raw);
+        nint returned = PassesRaw(raw); // which alone holds it meanwhile
+        return Unsafe.As<nint, Node>(ref returned);
     }
 
     [MethodImpl(NoInlining)]

@@ -54,6 +54,15 @@ function RhpReversePInvokeReturn
 function RhpGcPoll
         ret
 
+function juggle
+        fmov d5, x0
+        mov x0, 0
+        stur d5, [sp, -120]
+        fmov d5, xzr
+        ldur x0, [sp, -120]
+        ret
+function juggle_end
+
 function barriers
 function RhpByRefAssignRefArm64
         ldr x15, [x13], 8

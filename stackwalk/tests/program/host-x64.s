@@ -50,6 +50,16 @@ function memset
         jg memset
         ret
 
+function juggle
+        movq xmm5, \first
+        xor eax, eax
+        xor \first, \first
+        movq [rsp - 120], xmm5
+        pxor xmm5, xmm5
+        mov rax, [rsp - 120]
+        ret
+function juggle_end
+
 function barriers
 function RhpAssignRef
 function RhpCheckedAssignRef

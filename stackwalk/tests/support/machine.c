@@ -184,6 +184,7 @@ static void describe_stubs(machine *vm)
                      (stackwalk_stub){.kind = STACKWALK_STUB_FRAME_AT_CALL,
                                       .layout = is_x64(vm) ? &x64_dispatch : &arm64_dispatch,
                                       .spilled_arguments = STACKWALK_AT(is_x64(vm) ? 40 : 16)});
+    machine_describe(vm, "juggle", (stackwalk_stub){.kind = STACKWALK_STUB_LEAF});
     machine_describe(vm, "stack_cut", (stackwalk_stub){.kind = STACKWALK_STUB_OPAQUE});
     machine_describe(vm, "thread_start", (stackwalk_stub){.kind = STACKWALK_STUB_TOP});
 
