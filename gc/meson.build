@@ -83,6 +83,6 @@ meson.override_dependency('rigel-gc', gc_dep)
 install_subdir('include/rigel', install_dir: get_option('includedir'))
 pkgconfig.generate(gc_library,
   description: 'A precise, non-moving garbage collector for NativeAOT and other runtimes',
-  requires: stackwalk_libraries,
+  requires: stackwalk_shared,
   extra_cflags: gc_args,
 )
