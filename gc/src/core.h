@@ -193,6 +193,7 @@ RGC_INLINE bool rgc_is_within(const rgc_heap *heap, size_t acquired_bytes, size_
 
 // Zeroed pages within the limit, or null. Sizes are rounded up to whole pages.
 void *rgc_acquire(rgc_heap *heap, size_t size, size_t alignment);
+void *rgc_acquire_within(rgc_heap *heap, size_t size, size_t alignment, size_t limit);
 void rgc_release(rgc_heap *heap, void *pages, size_t size);
 
 // Moves `old_size` bytes to larger pages. Returns null, keeping the old ones, if there are none.

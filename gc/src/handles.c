@@ -35,7 +35,8 @@ static bool ensure_chunk(rgc_heap *heap, size_t chunk)
     // The host's page allocator may have a lock, which a collection would need.
     uintptr_t entered = rgc_enter(heap);
     size_t size = rgc_chunk_capacity(chunk) * sizeof(rgc_handle);
-    rgc_handle *pages = rgc_acquire(heap, size, RGC_PAGE_SIZE);
+    size_t limit = heap->config.handles_pass_limit ? SIZE_MAX : rgc_load_size(&heap->config.limit);
+    rgc_handle *pages = rgc_acquire_within(heap, size, RGC_PAGE_SIZE, limit);
     rgc_handle *none = NULL;
     if (!__atomic_compare_exchange_n(place, &none, pages, false, __ATOMIC_ACQ_REL,
                                      __ATOMIC_ACQUIRE)) {

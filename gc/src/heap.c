@@ -8,17 +8,22 @@ enum {
     DEFAULT_DOTNET_VERSION = 10,
 };
 
-void *rgc_acquire(rgc_heap *heap, size_t size, size_t alignment)
+void *rgc_acquire_within(rgc_heap *heap, size_t size, size_t alignment, size_t limit)
 {
     size = rgc_round_up(size, RGC_PAGE_SIZE);
     // Counted first, so that threads asking at once cannot pass the limit together.
     size_t total = rgc_add_size(&heap->acquired_bytes, size);
-    bool allowed = total >= size && rgc_is_within(heap, total, rgc_load_size(&heap->config.limit));
+    bool allowed = total >= size && rgc_is_within(heap, total, limit);
     void *pages = allowed ? rgc_host_acquire_pages(heap->config.host, size, alignment) : NULL;
     if (pages == NULL) {
         rgc_add_size(&heap->acquired_bytes, -size);
     }
     return pages;
+}
+
+void *rgc_acquire(rgc_heap *heap, size_t size, size_t alignment)
+{
+    return rgc_acquire_within(heap, size, alignment, rgc_load_size(&heap->config.limit));
 }
 
 void rgc_release(rgc_heap *heap, void *pages, size_t size)

@@ -50,6 +50,10 @@ typedef struct rgc_config {
     bool poison;     // fill freed objects with RGC_POISON bytes
     bool verify;     // check the heap and the roots at each collection, and panic at a fault
 
+    // Making a handle cannot collect, so it fails whenever garbage fills the limit. With this the
+    // table grows all the same; it still counts, and leaves that much less for objects.
+    bool handles_pass_limit;
+
     rgc_helpers helpers;
 
     // Must not call a function that waits.
