@@ -8,6 +8,8 @@ enum {
     STOCK_FINALIZABLE = 1,
     STOCK_HAS_REFERENCES = 2,
     STOCK_ZEROING_OPTIONAL = 16,
+    // After exhaustion, enough for the runtime to throw and to report an exception.
+    RECOVERY_BYTES = 256 << 10,
     // Longer ones are left to the runtime, which knows the limits on length.
     LONGEST_REFILLED_ARRAY = RGC_BLOCK_SIZE,
 };
@@ -25,10 +27,10 @@ __attribute__((used)) void *aot_refill(rgc_type type, uintptr_t length)
                                flags);
 }
 
-// Set when a small allocation fails. To throw, the runtime then makes an exception and its stack
-// trace, and it falls back on a spare one only if the first of those fails. Were there room in the
-// one's size class and none in the other's, it would try again without end. So until memory is
-// freed, all of this thread's allocations fail.
+// Set when a small allocation fails with the reserve spent. To throw, the runtime then makes an
+// exception and its stack trace, and it falls back on a spare one only if the first of those fails.
+// Were there room in the one's size class and none in the other's, it would try again without end.
+// So until memory is freed, all of this thread's allocations fail.
 static __thread struct {
     uint64_t used_bytes; // zero unless the heap is exhausted
     uint64_t limit;
@@ -40,7 +42,7 @@ static bool is_still_exhausted(void)
         return false;
     }
     aot_collect_generation(OLDEST_GENERATION, true);
-    if (aot_statistics().used_bytes < exhaustion.used_bytes ||
+    if (aot_statistics().used_bytes + RECOVERY_BYTES < exhaustion.used_bytes ||
         aot_configured.limit != exhaustion.limit) {
         exhaustion.used_bytes = 0;
     }
@@ -58,7 +60,7 @@ void *aot_allocate(void *self, void *context, size_t size, uint32_t flags)
                          (flags & STOCK_HAS_REFERENCES ? RGC_REFERENCES : 0) |
                          (flags & STOCK_ZEROING_OPTIONAL ? RGC_UNZEROED : 0);
     void *object = rgc_allocate(aot_thread(), NULL, 0, size, our_flags);
-    if (object == NULL && size <= LARGEST_SMALL_OBJECT) {
+    if (object == NULL && size <= LARGEST_SMALL_OBJECT && !aot_release_reserve()) {
         exhaustion.used_bytes = aot_statistics().used_bytes;
         exhaustion.limit = aot_configured.limit;
     }

@@ -146,6 +146,7 @@ void aot_record_collection(void)
         history.latest_minor = record;
     }
     aot_update_modes(collection);
+    aot_restore_reserve(collection->committed_bytes);
     ee_collection_ended((int)record.generation);
     trace_end(&record, totals.handles);
 }

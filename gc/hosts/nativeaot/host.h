@@ -49,6 +49,11 @@ typedef struct aot_settings {
 extern aot_settings aot_configured;
 
 void aot_read_settings(void);
+
+// Returns false if no part of the limit was being held back.
+bool aot_release_reserve(void);
+void aot_restore_reserve(uint64_t committed_bytes);
+
 uint64_t aot_available_memory(void);
 uint32_t aot_memory_load_percent(void);
 

@@ -91,6 +91,7 @@ int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles
         .dotnet_version = aot_start_walker(),
         .stress = aot_configured.stress,
         .verify = aot_configured.verifies,
+        .handles_pass_limit = true,
         .helpers = plan_helpers(),
         .on_event = aot_on_event,
         .discard_pages = rgc_posix_discard_pages,
@@ -101,6 +102,7 @@ int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles
     if (aot_heap == NULL) {
         aot_fail("there is not enough memory to start the heap; is its hard limit too low?");
     }
+    aot_restore_reserve(0);
     aot_start_world();
     aot_start_history();
     if (config.verify) {

@@ -1,6 +1,7 @@
 """Usage: test_behaviour.py RELEASE CPU. Runs program/ on the stock collector and on ours."""
 
 import re
+import signal
 import sys
 import tempfile
 import unittest
@@ -51,6 +52,11 @@ class Behaviour(unittest.TestCase):
 
     def test_exhaustion(self):
         self.passes_on_both("limit", DOTNET_GCHeapHardLimit=f"{64 * MIB:x}")
+
+    def test_unhandled_exhaustion_ends_the_process(self):
+        result = run(*self.rigel, "unhandled", DOTNET_GCHeapHardLimit=f"{16 * MIB:x}", timeout=120)
+        self.assertEqual(result.returncode, -signal.SIGABRT)
+        self.assertRegex(result.stderr, "(?i)out ?of ?memory")
 
     def test_limits_equal_the_stock_collectors(self):
         container = {"DOTNET_GCTotalPhysicalMemory": f"{400 * MIB:x}"}

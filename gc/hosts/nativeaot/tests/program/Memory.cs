@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
+using System.Runtime.InteropServices;
 using System.Threading;
 using static Check;
 
@@ -10,7 +11,8 @@ static class Memory
     public static readonly Action[] Tests = [PeakIsReturned, PeakFadesUnasked, ThreadsLeakNothing];
 
     // With a hard limit of 64 MiB.
-    public static readonly Action[] TestsUnderLimit = [Exhaustion, ScatteredSurvivors, RefreshedLimit];
+    public static readonly Action[] TestsUnderLimit =
+        [Exhaustion, ScatteredSurvivors, HandlesInAFullHeap, RefreshedLimit];
 
     static long Resident() =>
         long.Parse(File.ReadAllText("/proc/self/statm").Split(' ')[1]) * Environment.SystemPageSize;
@@ -87,6 +89,14 @@ static class Memory
         return (long)kept.Count * length;
     }
 
+    public static void NeverLetGo()
+    {
+        for (int step = 0; ; step++)
+        {
+            Sink = new object[] { Sink, new byte[step % 300], step.ToString().Length };
+        }
+    }
+
     static void Exhaustion()
     {
         That(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes == 64 * MiB);
@@ -109,6 +119,18 @@ static class Memory
         Between(Apart(() => BytesThatFit(1000)), MiB, 24 * MiB);
         Sink = null;
         GC.KeepAlive(survivors);
+    }
+
+    static void HandlesInAFullHeap()
+    {
+        var handles = new GCHandle[50_000];
+        Apart(() => BytesThatFit(1000));
+        for (int index = 0; index < handles.Length; index++)
+        {
+            handles[index] = GCHandle.Alloc(handles);
+        }
+        That(handles[^1].Target == handles);
+        Array.ForEach(handles, handle => handle.Free());
     }
 
     static void RefreshedLimit()
