@@ -163,7 +163,8 @@ def check(printer, path, target, is_managed=True):
     if is_compact:
         symbols = output_of("llvm-nm", "--defined-only", path).splitlines()
         starts = (int(line.split()[0], 16) for line in symbols)
-        bodies.update({at: end for at in starts if start <= at < end})
+        bodies.update({at: last for at in starts
+                       for first, last in bodies.items() if first <= at < last})
     addresses = [line[0] for line in listing]
     rules = zip(*(our_rules(printer, path, mode, addresses) for mode in ("interrupted", "call")))
     follow = follow_x64 if target.cpu == "x64" else follow_arm64

@@ -12,13 +12,14 @@ unicorn_dep = dependency('unicorn', version: '>=2', include_type: 'system', requ
   disabler: true)
 machine_library = static_library('machine',
   'support/emulator.c', 'support/heap.c', 'support/machine.c', 'support/scanning.c',
+  'support/stopping.c',
   dependencies: [unicorn_dep, sanitized_stackwalk_dep.partial_dependency(
     compile_args: true, includes: true)],
 )
 # Scripts compile these for other targets. Here they are only checked.
 static_library('frames', 'program/frames.c', 'native_shapes.c')
 
-foreach name : ['stepping', 'walks']
+foreach name : ['stepping', 'walks', 'hosts', 'damage']
   program = executable('test_' + name, 'test_' + name + '.c',
     link_with: machine_library,
     dependencies: [sanitized_stackwalk_dep, unicorn_dep],

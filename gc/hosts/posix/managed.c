@@ -3,21 +3,13 @@
 #include <rigel/gc_managed.h>
 #include <rigel/stackwalk_entry.h>
 
-#include <elf.h>
-#include <string.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these
-extern RGC_ABI_HIDDEN const Elf64_Ehdr __ehdr_start;
+extern RGC_ABI_HIDDEN const uint8_t __ehdr_start[];
 extern const uint8_t __start___managedcode[], __stop___managedcode[];
 extern const void *const __start___modules[];
 // NOLINTEND(bugprone-reserved-identifier)
-
-#ifdef __x86_64__
-static const gcinfo_cpu this_cpu = GCINFO_X64;
-#else
-static const gcinfo_cpu this_cpu = GCINFO_ARM64;
-#endif
 
 // Guards frames that use stackalloc.
 uintptr_t __security_cookie; // NOLINT(bugprone-reserved-identifier): ILC names it
@@ -78,7 +70,7 @@ static void scan_managed_thread(void *thread, const rgc_posix_stack *stack, stac
         return;
     }
     if (caller == NULL) {
-        registers = stackwalk_signal_context(this_cpu, stack->signal_context);
+        registers = stackwalk_signal_context(program.methods.target.cpu, stack->signal_context);
     } else if (thread != &this_thread) {
         // Another thread's allocation may be over, with the object still on its way back.
         scan_native(stack->low, caller, visit, context);
@@ -98,52 +90,16 @@ stackwalk_result rgc_managed_walks(void)
 
 // --- Starting
 
-static gcinfo_bytes bytes_at(uintptr_t start, uintptr_t end)
-{
-    return (gcinfo_bytes){(const uint8_t *)start, end - start, start};
-}
-
-// The loaded segments lie in order, the first starting with the ELF header.
-static gcinfo_elf_tables find_tables(gcinfo_bytes *text)
-{
-    uintptr_t start = (uintptr_t)&__ehdr_start;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)(start + __ehdr_start.e_phoff);
-    uintptr_t bias = 0;
-    gcinfo_elf_tables tables = {
-        .code = bytes_at((uintptr_t)__start___managedcode, (uintptr_t)__stop___managedcode)};
-    for (const Elf64_Phdr *part = segments; part < segments + __ehdr_start.e_phnum; part++) {
-        bias = part->p_type == PT_LOAD && part->p_offset == 0 ? start - part->p_vaddr : bias;
-        gcinfo_bytes bytes = bytes_at(bias + part->p_vaddr, bias + part->p_vaddr + part->p_memsz);
-        if (part->p_type == PT_LOAD) {
-            tables.records = bytes_at(start, bytes.address + bytes.size);
-            *text = part->p_flags & PF_X ? bytes : *text;
-        } else if (part->p_type == PT_GNU_EH_FRAME) {
-            tables.eh_frame_hdr = bytes;
-        }
-    }
-    if (tables.eh_frame_hdr.size != 0) {
-        // After four bytes of encodings, the header has the offset to .eh_frame.
-        const uint8_t *field = tables.eh_frame_hdr.data + sizeof(int32_t);
-        int32_t offset = 0;
-        memcpy(&offset, field, sizeof offset);
-        tables.eh_frame = bytes_at((uintptr_t)(field + offset), start + tables.records.size);
-    }
-    return tables;
-}
-
 static stackwalk_stub leaf_stub(const char *start, const char *end)
 {
     return (stackwalk_stub){(uintptr_t)start, (uintptr_t)end, .kind = STACKWALK_STUB_LEAF};
 }
 
-static const char *start_walker(uint8_t version)
+static const char *start_walker(void)
 {
-    gcinfo_elf_tables tables = find_tables(&program.image.text);
-    if (tables.eh_frame_hdr.size == 0) {
-        return "the program was linked without --eh-frame-hdr";
-    }
-    gcinfo_target target = {this_cpu, GCINFO_SYSTEM_V, version};
-    gcinfo_error error = gcinfo_open_elf(&program.methods, target, &tables);
+    gcinfo_loaded_elf loaded = {__ehdr_start, __start___managedcode, __stop___managedcode,
+                                __start___modules[0]};
+    gcinfo_error error = gcinfo_open_loaded_elf(&program.methods, &loaded, &program.image.text);
     program.image.methods = &program.methods;
     program.stubs[0] = leaf_stub(rgc_abi_barriers_start, rgc_abi_barriers_end);
     program.stubs[1] = leaf_stub(rgc_abi_allocators_start, rgc_abi_allocators_end);
@@ -172,19 +128,15 @@ const char *rgc_managed_start(const rgc_config *config)
     if (getentropy(&__security_cookie, sizeof __security_cookie) != 0) {
         return "the system gave no random bytes";
     }
-    uintptr_t header = (uintptr_t)__start___modules[0];
-    gcinfo_module module;
-    gcinfo_error error = gcinfo_read_module(bytes_at(header, header + RGC_PAGE_SIZE), &module);
-    const char *failure =
-        error.status ? stackwalk_status_message(error.status) : start_walker(module.gcinfo_version);
+    const char *failure = start_walker();
     if (failure != NULL) {
         return failure;
     }
     rgc_config completed = config != NULL ? *config : (rgc_config){0};
     completed.cards = rgc_abi_cards;
-    completed.dotnet_version = 8 + (uint32_t)(module.gcinfo_version - GCINFO_NET8);
+    completed.dotnet_version = 8 + (uint32_t)(program.methods.target.version - GCINFO_NET8);
     if (rgc_posix_create(&completed) == NULL || attach_managed_thread() == NULL ||
-        !rgc_abi_start_module(&rgc_current_thread, (const void *)header, &program.frozen)) {
+        !rgc_abi_start_module(&rgc_current_thread, __start___modules[0], &program.frozen)) {
         return "there is not enough memory to start the heap";
     }
     return NULL;
