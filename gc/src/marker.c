@@ -129,6 +129,7 @@ RGC_INLINE void mark(scan_state *state, uintptr_t object)
 
 RGC_INLINE void mark_place(void *state, rgc_reference *place)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place lies inside an object
     mark(state, (uintptr_t)*place);
 }
 

@@ -44,11 +44,11 @@ static void move_hijack_to_stub(stackwalk_hijack_state *state, const stackwalk_r
     stackwalk_context context = {.saved = (void *)resolver, .stop = STACKWALK_AT_CALL};
     stackwalk_stock_begin_at(&walk, &proof_walker, &process.stock, process_current_thread(),
                              &context);
-    while (!returns_to_stub(frame.pc)) {
+    do {
         if (!stackwalk_next_frame(&walk, &frame)) {
             process_fail("the resolver has no dispatch stub");
         }
-    }
+    } while (!returns_to_stub(frame.pc));
     state->place = (uint64_t *)(uintptr_t)frame.sp - 1;
     state->return_address = frame.pc;
     *state->place = (uintptr_t)RhpGcProbeHijack;
