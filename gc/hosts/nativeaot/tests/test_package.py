@@ -4,7 +4,6 @@ import shutil
 import socket
 import struct
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -12,14 +11,6 @@ from pathlib import Path
 from hosted import FULL, HERE, nupkg, run, toolchain
 
 EXPECTED = "488890 209715200"
-LOADER = """
-import ctypes, sys
-from concurrent.futures import ThreadPoolExecutor
-library = ctypes.CDLL(sys.argv[1])
-for _ in range(3):
-    with ThreadPoolExecutor(4) as threads:
-        print(library.runs_on_rigel(), *set(threads.map(library.count_digits, [100000] * 8)))
-"""
 SUCCESS = b"\xff\x00"
 
 
@@ -92,9 +83,12 @@ class Package(unittest.TestCase):
         self.assertEqual(process.returncode, 0, log)
         self.assertEqual(log.count("full (requested)"), 2, log)
 
-    def check_library(self, library):
-        self.assertEqual(self.output_of(sys.executable, "-c", LOADER, library.with_suffix(".so")),
-                         ["1 488890"] * 3)
+    def check_library(self, library, cpu="x64"):
+        loader = self.folder / f"loader-{cpu}"
+        toolchain.run(*toolchain.c_compiler(cpu), "-Wall", "-Werror", HERE / "loader.c",
+                      "-o", loader)
+        lines = self.output_of(*toolchain.emulator(cpu), loader, library.with_suffix(".so"))
+        self.assertEqual(lines, ["1"] + ["488890"] * 12)
 
     def test_executable_on_either_collector(self):
         program, log = self.publish("release")
@@ -146,6 +140,9 @@ class Package(unittest.TestCase):
             program, _ = self.publish("arm64", "-p:ObjCopyName=llvm-objcopy", runtime="linux-arm64")
             self.assertEqual(self.output_of(*toolchain.emulator("arm64"), program),
                              [f"rigel {EXPECTED}"])
+            library, _ = self.publish("shared-arm64", "-p:ObjCopyName=llvm-objcopy",
+                                      "-p:NativeLib=Shared", runtime="linux-arm64")
+            self.check_library(library, "arm64")
 
 
 if __name__ == "__main__":
