@@ -22,7 +22,9 @@ gcinfo_sources = files(
 
 gcinfo_libraries = both_libraries('rigel-gcinfo', gcinfo_sources,
   include_directories: gcinfo_include,
-  c_args: freestanding_args + cc.get_supported_arguments('-fno-semantic-interposition'),
+  # Packing the reader's fields into vector registers slows decoding.
+  c_args: [freestanding_args, '-fno-tree-vectorize',
+    cc.get_supported_arguments('-fno-semantic-interposition')],
   version: meson.project_version(),
   install: true,
 )
