@@ -16,7 +16,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from stock_process import HERE, ROOT, WRAPS, compile_program, toolchain
+from stock_process import WRAPS
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[2]
+sys.path.insert(0, str(ROOT / "fixtures"))
+
+import toolchain  # noqa: E402
 
 MODES = ("compare", "alone", "hijack")
 INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "stackwalk/src", "testing")
@@ -28,7 +34,7 @@ SETTINGS = {"DOTNET_gcConcurrent": "0", "DOTNET_GCHeapHardLimit": "20000000"}
 
 def main(release, cpu, *libraries):
     target = toolchain.Target(int(release), cpu)
-    program = compile_program(sorted(HERE.glob("program/*.cs")), target)
+    program = toolchain.cached_program(sorted(HERE.glob("program/*.cs")), target)
     inputs = ["-Wl,--whole-archive", *libraries, "-Wl,--no-whole-archive"] if libraries else [
         "-O2", "-D_GNU_SOURCE", *(f"-I{ROOT / folder}" for folder in INCLUDES), *SOURCES]
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,6 +1,5 @@
 """What the tests of the NativeAOT host share."""
 
-import hashlib
 import os
 import subprocess
 import sys
@@ -23,12 +22,7 @@ def run(*command, timeout=300, **environment):
 
 def build_program(target, folder):
     """Links program/ both ways, and returns the commands for our collector and the stock one."""
-    key = hashlib.sha256(str(toolchain.runtime_folder(target)).encode()).hexdigest()[:8]
-    with toolchain.cache_folder(f"programs/hosted-{target}-{key}") as cache:
-        program = cache / f"{nupkg.digest([*PROGRAM_SOURCES, Path(toolchain.__file__)])}.o"
-        if not program.exists():
-            toolchain.compile_program(PROGRAM_SOURCES, target, cache / "unfinished.o")
-            (cache / "unfinished.o").rename(program)
+    program = toolchain.cached_program(PROGRAM_SOURCES, target)
     toolchain.link_program(program, target, folder / "rigel", nupkg.link_arguments(target.cpu))
     toolchain.link_program(program, target, folder / "stock")
     return [[*toolchain.emulator(target.cpu), folder / name] for name in ("rigel", "stock")]
