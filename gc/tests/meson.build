@@ -2,10 +2,9 @@
 # file, so that the sanitizers see it and a clash of static names shows.
 
 gc_test_types = files('types.c')
-gc_suite_sources = gc_test_types + files(
-  'model.c',
+gc_model_sources = gc_test_types + files('model.c', 'mutator.c', 'test_host.c')
+gc_suite_sources = gc_model_sources + files(
   'suites.c',
-  'test_host.c',
   'test_inspection.c',
   'test_lifetime.c',
   'test_memory.c',
