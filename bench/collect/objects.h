@@ -4,7 +4,8 @@
 //   new_object(kind, length)   zeroed, with its type and length set
 //   store(place, value)        a reference into any object
 //   initialize(place, value)   the same, into the object that was allocated last
-//   push_root(object), pop_roots(count)
+//   enter_frame(count), leave_frame(frame, count)
+//   hold(frame, index, object) makes the object a root of that frame, and returns it
 #ifndef RIGEL_BENCH_OBJECTS_H
 #define RIGEL_BENCH_OBJECTS_H
 
@@ -13,6 +14,12 @@
 #include <stdint.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#ifdef BENCH_TYPE_IDS
+typedef uint32_t type_word;
+#else
+typedef const void *type_word;
+#endif
 
 typedef enum kind {
     TREE,
@@ -25,7 +32,7 @@ typedef enum kind {
 } kind;
 
 typedef struct tree {
-    const void *type;
+    type_word type;
     struct tree *left;
     struct tree *right;
 } tree;
@@ -36,26 +43,26 @@ typedef struct wide_tree {
 } wide_tree;
 
 typedef struct string {
-    const void *type;
+    type_word type;
     uint32_t length;
     uint16_t characters[];
 } string;
 
 typedef struct entry {
-    const void *type;
+    type_word type;
     string *name;
     struct entry *other;
     uint64_t key;
 } entry;
 
 typedef struct doubles {
-    const void *type;
+    type_word type;
     uint32_t length;
     double values[];
 } doubles;
 
 typedef struct entries {
-    const void *type;
+    type_word type;
     uint32_t length;
     entry *items[];
 } entries;
@@ -72,6 +79,8 @@ ALWAYS_INLINE size_t size_of(kind of, size_t length)
         return sizeof(entry);
     case STRING:
         return offsetof(string, characters) + (length + 1) * sizeof(uint16_t);
+    case DOUBLES:
+        return sizeof(doubles) + length * sizeof(double);
     default:
         return sizeof(entries) + length * sizeof(void *);
     }

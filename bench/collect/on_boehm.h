@@ -81,14 +81,21 @@ ALWAYS_INLINE void initialize(void *place, void *value)
     store(place, value);
 }
 
-ALWAYS_INLINE void *push_root(void *object)
+ALWAYS_INLINE void **enter_frame(size_t count)
 {
+    (void)count;
+    return NULL;
+}
+
+ALWAYS_INLINE void *hold(void **frame, size_t index, void *object)
+{
+    (void)frame, (void)index;
     return object;
 }
 
-ALWAYS_INLINE void pop_roots(size_t count)
+ALWAYS_INLINE void leave_frame(void **frame, size_t count)
 {
-    (void)count;
+    (void)frame, (void)count;
 }
 
 #endif

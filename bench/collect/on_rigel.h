@@ -79,14 +79,22 @@ ALWAYS_INLINE void initialize(void *place, void *value)
     *(rgc_reference *)place = value;
 }
 
-ALWAYS_INLINE void *push_root(void *object)
+ALWAYS_INLINE void **enter_frame(size_t count)
 {
-    return *shadow_top++ = object;
+    void **frame = shadow_top;
+    shadow_top += count;
+    return __builtin_memset(frame, 0, count * sizeof *frame);
 }
 
-ALWAYS_INLINE void pop_roots(size_t count)
+ALWAYS_INLINE void *hold(void **frame, size_t index, void *object)
 {
-    shadow_top -= count;
+    return frame[index] = object;
+}
+
+ALWAYS_INLINE void leave_frame(void **frame, size_t count)
+{
+    (void)count;
+    shadow_top = frame;
 }
 
 #endif

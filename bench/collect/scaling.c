@@ -45,7 +45,8 @@ int main(int argc, char **argv)
 {
     uint32_t count = argc == 3 ? (uint32_t)atoi(argv[2]) : 0;
     start_collector(1);
-    entries *table = push_root(new_object(ENTRIES, count));
+    void **frame = enter_frame(1);
+    entries *table = hold(frame, 0, new_object(ENTRIES, count));
     for (uint32_t index = 0; index < count; index++) {
         store(&table->items[index], new_object(ENTRY, 0));
     }
@@ -53,8 +54,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: scaling marking|handles|finalizers|ephemerons COUNT\n");
         return 2;
     }
-    pop_roots(1);
-    push_root(table->items[0]);
+    hold(frame, 0, table->items[0]);
     rgc_collect(&rgc_current_thread, RGC_FULL);
     printf("%.3f\n", (double)last_pause * 1e3 / CLOCKS_PER_SEC);
     return 0;
