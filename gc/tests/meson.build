@@ -38,49 +38,47 @@ foreach heap, heap_args : gc_heap_args
       # File by file once, which gives clang-tidy its flags.
       override_options: name == 'blocks-method-table' ? ['optimization=1'] : gc_one_file,
     ), suite: 'gc', timeout: 300)
-    if objects == 'method-table'
-      threaded = ['test_threads.c', gc_test_types, gc_posix_sources]
-      test('threads-' + heap, executable('threads-' + heap, threaded,
-        c_args: args,
-        include_directories: gc_include,
-        link_with: collector,
-        dependencies: [testing_dep, sanitizers_dep, threads_dep],
-        override_options: 'optimization=1',
-      ), suite: 'gc', timeout: 300)
-      watched = static_library('gc-races-' + heap, gc_core_sources, gc_heap_sources[heap],
-        c_args: args,
-        include_directories: gc_include,
-        dependencies: gc_thread_sanitizer_dep,
-        override_options: gc_one_file,
-      )
-      test('races-' + heap, executable('races-' + heap, threaded,
-        c_args: args,
-        include_directories: gc_include,
-        link_with: watched,
-        dependencies: [testing_dep, gc_thread_sanitizer_dep, threads_dep],
-        override_options: 'optimization=1',
-      ), suite: 'gc', timeout: 300)
+    if objects != 'method-table'
+      continue
     endif
+    watched = static_library('gc-races-' + heap, gc_core_sources, gc_heap_sources[heap],
+      c_args: args,
+      include_directories: gc_include,
+      dependencies: gc_thread_sanitizer_dep,
+      override_options: gc_one_file,
+    )
+    foreach kind, build : {'threads-': [collector, sanitizers_dep],
+                           'races-': [watched, gc_thread_sanitizer_dep]}
+      test(kind + heap, executable(kind + heap, 'test_threads.c', gc_test_types, gc_posix_sources,
+        c_args: args,
+        include_directories: gc_include,
+        link_with: build[0],
+        dependencies: [testing_dep, build[1], threads_dep],
+        override_options: 'optimization=1',
+      ), suite: 'gc', timeout: 300)
+    endforeach
   endforeach
 endforeach
 
-# The small builds take simpler paths. This one keeps only what the suite itself needs.
-gc_small_args = gc_objects_args['type-id'] + gc_test_args + [
-  '-DRGC_MINIMAL=1', '-DRGC_GENERATIONS=1', '-DRGC_LIFETIME=1', '-DRGC_STATISTICS=1',
-  '-DRGC_DEBUGGING=1',
-]
+# The small builds take simpler paths. These keep only what the suite itself needs.
 gc_small_options = ['unity=on', 'unity_size=100', 'optimization=s']
-test('small', executable('small', gc_suite_sources,
-  c_args: gc_small_args,
-  include_directories: gc_include,
-  link_with: static_library('gc-small', gc_core_sources, gc_heap_sources['blocks'],
-    c_args: gc_small_args,
+foreach heap, heap_args : gc_heap_args
+  args = heap_args + gc_objects_args['type-id'] + gc_test_args + [
+    '-DRGC_MINIMAL=1', '-DRGC_LIFETIME=1', '-DRGC_STATISTICS=1', '-DRGC_DEBUGGING=1',
+    '-DRGC_GENERATIONS=@0@'.format(heap == 'blocks' ? 1 : 0),
+  ]
+  test('small-' + heap, executable('small-' + heap, gc_suite_sources,
+    c_args: args,
     include_directories: gc_include,
+    link_with: static_library('gc-small-' + heap, gc_core_sources, gc_heap_sources[heap],
+      c_args: args,
+      include_directories: gc_include,
+      override_options: gc_small_options,
+    ),
+    dependencies: testing_dep,
     override_options: gc_small_options,
-  ),
-  dependencies: testing_dep,
-  override_options: gc_small_options,
-), suite: 'gc', timeout: 300)
+  ), suite: 'gc', timeout: 300)
+endforeach
 
 # ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
 if runs_managed_code and host_machine.cpu_family() == 'x86_64'

@@ -284,7 +284,7 @@ void add_memory_tests(Suite *suite)
         tcase_add_test(tests, the_budget_rises_with_survival_and_falls_back);
         tcase_add_test(tests, empty_blocks_beside_survivors_are_discarded);
     }
-    if (RGC_HEAP == RGC_HEAP_SEGMENTS) {
+    if (RGC_HEAP == RGC_HEAP_SEGMENTS && !RGC_MINIMAL) {
         tcase_add_test(tests, pinned_objects_have_segments_of_their_own);
     }
 }
