@@ -42,6 +42,7 @@ if check_dep.found()
   subdir('examples/collector')
   subdir('bench/decode')
   subdir('bench/walk')
+  subdir('bench/wasm')
 endif
 
 if tools_option.allowed()

@@ -52,7 +52,7 @@ RGC_INLINE uint64_t free_slots_in_word(const rgc_block *block, size_t slot)
 
 // Zeroes the free slots of the next stretch, from `first` on. Slot by slot where objects lie among
 // them: those loops have one length, so they cost no mispredicted branch for each hole.
-__attribute__((noinline)) static void zero_stretch(rgc_block *block, size_t first)
+RGC_OUT_OF_LINE void zero_stretch(rgc_block *block, size_t first)
 {
     size_t longest = rgc_slot_at(block, STRETCH_BYTES) + 1;
     size_t end = rgc_min(first + longest, block->slot_count);

@@ -14,37 +14,49 @@ static uintptr_t first_object(const rgc_chunk *chunk)
 uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags)
 {
     (void)flags;
-    rgc_cursor *cursor = thread->cursors;
-    if (slot_size > cursor->limit - cursor->next) {
-        return 0;
-    }
-    cursor->next += slot_size;
-    return cursor->next - slot_size;
+    return rgc_bump(thread->cursors, slot_size);
 }
 
-// The thread goes on in the new chunk only if that has more room left than its old one.
+// A minimal build asks only for the pages that the object needs.
+static rgc_chunk *add_chunk(rgc_heap *heap, size_t slot_size)
+{
+    size_t needed = rgc_round_up(sizeof(rgc_chunk) + slot_size, RGC_PAGE_SIZE);
+    size_t usual = RGC_MINIMAL ? 0 : rgc_min(BUMP_CHUNK_SIZE, heap->config.chunk_size);
+    size_t size = rgc_max(needed, usual);
+    rgc_chunk *chunk = rgc_acquire(heap, size, RGC_PAGE_SIZE);
+    if (chunk == NULL && size != needed) {
+        size = needed;
+        chunk = rgc_acquire(heap, size, RGC_PAGE_SIZE);
+    }
+    if (chunk != NULL) {
+        chunk->next = heap->space.chunks;
+        chunk->size = size;
+        heap->space.chunks = chunk;
+    }
+    return chunk;
+}
+
 uintptr_t rgc_space_reserve(rgc_thread *thread, size_t slot_size, uint32_t flags,
                             size_t *dirty_size)
 {
     (void)flags, (void)dirty_size;
-    rgc_heap *heap = thread->heap;
-    size_t needed = rgc_round_up(sizeof(rgc_chunk) + slot_size, RGC_PAGE_SIZE);
-    size_t size = rgc_max(needed, rgc_min(BUMP_CHUNK_SIZE, heap->config.chunk_size));
-    rgc_chunk *chunk = rgc_acquire(heap, size, RGC_PAGE_SIZE);
-    if (chunk == NULL && (chunk = rgc_acquire(heap, size = needed, RGC_PAGE_SIZE)) == NULL) {
+    rgc_chunk *chunk = add_chunk(thread->heap, slot_size);
+    if (chunk == NULL) {
         return 0;
     }
     uintptr_t object = first_object(chunk);
-    *chunk = (rgc_chunk){heap->space.chunks, size, object + slot_size};
-    heap->space.chunks = chunk;
-    size_t room = size - sizeof *chunk - slot_size;
-    thread->claimed_bytes += slot_size;
-    if (room > thread->cursors->limit - thread->cursors->next) {
-        rgc_space_settle(thread, true);
-        thread->claimed_bytes += room - (thread->cursors->limit - thread->cursors->next);
-        thread->cursors[0] = (rgc_cursor){chunk->unused, chunk->unused + room};
-        thread->buffers[0] = (uintptr_t)chunk;
+    size_t capacity = chunk->size - sizeof *chunk;
+    size_t old_room = thread->cursors->limit - thread->cursors->next;
+    if (!RGC_MINIMAL && capacity - slot_size <= old_room) {
+        // The thread goes on in its old chunk, which has more room left.
+        chunk->unused = object + slot_size;
+        thread->claimed_bytes += RGC_ACCOUNTING ? slot_size : 0;
+        return object;
     }
+    rgc_space_settle(thread, true);
+    thread->claimed_bytes += RGC_ACCOUNTING ? capacity - old_room : 0;
+    thread->cursors[0] = (rgc_cursor){object + slot_size, object + capacity};
+    thread->buffers[0] = (uintptr_t)chunk;
     return object;
 }
 

@@ -42,12 +42,17 @@ RGC_INLINE bool is_gap(rgc_segment *segment, uintptr_t slot)
     return rgc_granule_is_set(segment, slot);
 }
 
+RGC_INLINE size_t object_slot_size(uintptr_t slot)
+{
+    return rgc_slot_size(rgc_object_size((const rgc_object *)(slot + RGC_HEADER_SIZE)));
+}
+
 RGC_INLINE size_t size_at(rgc_segment *segment, uintptr_t slot)
 {
     if (is_gap(segment, slot)) {
         return ((const rgc_gap *)slot)->size & ~(size_t)KEPT_BUFFER;
     }
-    return rgc_slot_size(rgc_object_size((const rgc_object *)(slot + RGC_HEADER_SIZE)));
+    return object_slot_size(slot);
 }
 
 static void flip_granule(rgc_segment *segment, uintptr_t address)
@@ -111,7 +116,7 @@ static void add_gap(rgc_space *space, rgc_segment *segment, uintptr_t start, uin
     flip_granule(segment, start);
     record_slot(segment, start);
     if (size >= RGC_SMALLEST_SLOT) {
-        rgc_free_lists *lists = &space->chains[segment->pinned];
+        rgc_free_lists *lists = &space->chains[!RGC_MINIMAL && segment->pinned];
         unsigned bin = bin_of(size);
         gap->next = lists->bins[bin];
         lists->bins[bin] = gap;
@@ -200,7 +205,9 @@ static rgc_segment *add_segment(rgc_heap *heap, size_t size, size_t covered, boo
     __builtin_memmove(&space->segments[index + 1], &space->segments[index],
                       (space->count++ - index) * sizeof(void *));
     space->segments[index] = segment;
-    space->hint_shift = rgc_log2(rgc_load_size(&heap->acquired_bytes) / RGC_HINT_COUNT) + 1;
+    if (!RGC_MINIMAL) {
+        space->hint_shift = rgc_log2(rgc_load_size(&heap->acquired_bytes) / RGC_HINT_COUNT) + 1;
+    }
     return segment;
 }
 
@@ -233,6 +240,11 @@ void rgc_space_destroy(rgc_heap *heap)
 
 // --- Allocation
 
+RGC_INLINE bool is_set_apart(uint32_t flags)
+{
+    return !RGC_MINIMAL && (flags & RGC_PINNED);
+}
+
 // Adds a segment that several objects can share, if one that suits the heap's size has room.
 static bool add_shared_segment(rgc_heap *heap, size_t slot_size, bool pinned)
 {
@@ -263,19 +275,14 @@ static uintptr_t reserve_single(rgc_thread *thread, size_t slot_size, bool pinne
 
 uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags)
 {
-    rgc_cursor *cursor = thread->cursors;
-    if (slot_size > cursor->limit - cursor->next || (flags & RGC_PINNED)) {
-        return 0;
-    }
-    cursor->next += slot_size;
-    return cursor->next - slot_size;
+    return is_set_apart(flags) ? 0 : rgc_bump(thread->cursors, slot_size);
 }
 
 uintptr_t rgc_space_reserve(rgc_thread *thread, size_t slot_size, uint32_t flags,
                             size_t *dirty_size)
 {
     rgc_heap *heap = thread->heap;
-    bool pinned = (flags & RGC_PINNED) != 0;
+    bool pinned = is_set_apart(flags);
     bool starts_buffer = !pinned && slot_size < BUFFER_SIZE && !rgc_is_stressed(heap);
     if (starts_buffer) {
         rgc_space_settle(thread, false);
@@ -378,8 +385,8 @@ RGC_INLINE size_t cached_size_at(size_cache *cache, uintptr_t slot)
     if (!RGC_MINIMAL && cache->size != 0 && object->type == cache->type) {
         return cache->size;
     }
-    size_t size = rgc_slot_size(rgc_object_size(object));
-    if (!rgc_type_has_elements(object->type)) {
+    size_t size = object_slot_size(slot);
+    if (!RGC_MINIMAL && !rgc_type_has_elements(object->type)) {
         *cache = (size_cache){object->type, size};
     }
     return size;
@@ -408,7 +415,7 @@ RGC_INLINE uintptr_t pass_garbage(rgc_segment *segment, uintptr_t slot, rgc_coll
             slot += cached_size_at(&sizes, slot);
         }
     }
-    collection->freed_objects += objects;
+    collection->freed_objects += RGC_STATISTICS ? objects : 0;
     collection->freed_bytes += slot - first - gap_bytes;
     return slot;
 }
@@ -479,7 +486,9 @@ void rgc_space_trim(rgc_heap *heap, size_t spare_bytes)
         space->segments[kept++] = segment;
     }
     space->count = kept;
-    __builtin_memset(space->hints, 0, sizeof space->hints);
+    if (!RGC_MINIMAL) {
+        __builtin_memset(space->hints, 0, sizeof space->hints);
+    }
 }
 
 #endif

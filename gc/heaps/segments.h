@@ -50,6 +50,9 @@ rgc_segment *rgc_search_segments(rgc_space *space, uintptr_t address);
 
 RGC_INLINE rgc_segment *rgc_segment_at(rgc_space *space, uintptr_t address)
 {
+    if (RGC_MINIMAL) {
+        return rgc_search_segments(space, address);
+    }
     rgc_segment **hint = &space->hints[(address >> space->hint_shift) % RGC_HINT_COUNT];
     rgc_segment *segment = __atomic_load_n(hint, __ATOMIC_RELAXED);
     if (segment == NULL || address < segment->start || address >= segment->end) {

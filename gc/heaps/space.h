@@ -37,6 +37,20 @@ RGC_INLINE uintptr_t rgc_space_hop(rgc_thread *thread, size_t slot_size, uint32_
     (void)thread, (void)slot_size, (void)flags;
     return 0;
 }
+
+// Takes a slot from the cursor. Returns its object, or zero if there is no room.
+RGC_INLINE uintptr_t rgc_bump(rgc_cursor *cursor, size_t slot_size)
+{
+    uintptr_t object = cursor->next;
+    if (slot_size > cursor->limit - object) {
+        return 0;
+    }
+    if (object == 0) {
+        __builtin_unreachable();
+    }
+    cursor->next = object + slot_size;
+    return object;
+}
 #endif
 
 // Takes a zeroed slot from memory that the thread already owns. Returns its object, or zero.

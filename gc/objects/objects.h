@@ -13,9 +13,13 @@
 #include <rigel/gc.h>
 
 #ifdef __OPTIMIZE_SIZE__
+#define RGC_FOR_SIZE 1
 #define RGC_INLINE static inline
+#define RGC_OUT_OF_LINE static
 #else
+#define RGC_FOR_SIZE 0
 #define RGC_INLINE static inline __attribute__((always_inline))
+#define RGC_OUT_OF_LINE static __attribute__((noinline))
 #endif
 
 typedef void (*rgc_place_visitor)(void *context, rgc_reference *place);

@@ -1,7 +1,7 @@
 // Allocation beyond the inline path, and moves of references.
 #include "core.h"
 
-// No address space has room for more, and sums of such sizes cannot overflow.
+// Anything larger is refused, so that sums of sizes cannot overflow.
 static const size_t largest_object_size = SIZE_MAX / 2;
 
 typedef struct request {
@@ -37,13 +37,12 @@ static uintptr_t reserve(rgc_thread *thread, request *wanted)
     if (RGC_COLLECTS) {
         rgc_collect_if_due(thread, wanted->slot_size);
     }
-    uintptr_t object = try_to_reserve(thread, wanted);
+    uintptr_t object = 0;
     // A minor collection first: near a limit, most failures need no more.
     rgc_collection_kind kind = rgc_has_generations(heap) ? RGC_MINOR : RGC_FULL;
-    for (; RGC_COLLECTS && object == 0 && kind <= RGC_THOROUGH; kind++) {
+    while ((object = try_to_reserve(thread, wanted)) == 0 && RGC_COLLECTS && kind <= RGC_THOROUGH) {
         rgc_run_collection(thread, kind, RGC_REASON_NO_MEMORY);
-        kind = (rgc_collection_kind)heap->current.kind;
-        object = try_to_reserve(thread, wanted);
+        kind = (rgc_collection_kind)(heap->current.kind + 1);
     }
     if (object == 0) {
         rgc_raise(heap, RGC_EVENT_OUT_OF_MEMORY, wanted->slot_size);
@@ -52,7 +51,7 @@ static uintptr_t reserve(rgc_thread *thread, request *wanted)
         rgc_report_allocation(thread);
     }
     rgc_unlock(heap);
-    if ((wanted->flags & (RGC_UNZEROED | RGC_REFERENCES)) == RGC_UNZEROED) {
+    if (!RGC_MINIMAL && (wanted->flags & (RGC_UNZEROED | RGC_REFERENCES)) == RGC_UNZEROED) {
         wanted->dirty_size = rgc_min(wanted->dirty_size, RGC_SMALLEST_SLOT);
     }
     if (RGC_COLLECTS && wanted->dirty_size != 0) {
@@ -71,11 +70,24 @@ RGC_INLINE rgc_object *initialize(uintptr_t address, rgc_type type, uint32_t len
     return object;
 }
 
-__attribute__((noinline)) static void *allocate(rgc_thread *thread, rgc_type type, uint32_t length,
-                                                size_t size, uint32_t flags)
+static void *refuse(const rgc_heap *heap, size_t size, uint32_t flags)
+{
+    if (!(flags & RGC_NO_WAIT)) {
+        uintptr_t entered = rgc_enter_and_lock(heap);
+        rgc_raise(heap, RGC_EVENT_OUT_OF_MEMORY, size);
+        rgc_unlock_and_leave(heap, entered);
+    }
+    return NULL;
+}
+
+RGC_OUT_OF_LINE void *allocate(rgc_thread *thread, rgc_type type, uint32_t length, size_t size,
+                               uint32_t flags)
 {
     rgc_heap *heap = thread->heap;
-    request wanted = {rgc_slot_size(rgc_min(size, largest_object_size)), flags, NULL, 0};
+    if (size > largest_object_size) {
+        return refuse(heap, size, flags);
+    }
+    request wanted = {rgc_slot_size(size), flags, NULL, 0};
     uintptr_t entered = rgc_enter(heap);
     uintptr_t address = 0;
     if (!rgc_is_stressed(heap) && has_finalizer_entry(heap, &wanted)) {

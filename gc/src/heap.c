@@ -11,12 +11,18 @@ enum {
 void *rgc_acquire_within(rgc_heap *heap, size_t size, size_t alignment, size_t limit)
 {
     size = rgc_round_up(size, RGC_PAGE_SIZE);
+    if (!RGC_ACCOUNTING) {
+        return rgc_host_acquire_pages(heap->config.host, size, alignment);
+    }
     // Counted first, so that threads asking at once cannot pass the limit together.
-    size_t total = rgc_add_size(&heap->acquired_bytes, size);
+    size_t total =
+        RGC_THREADS ? rgc_add_size(&heap->acquired_bytes, size) : heap->acquired_bytes + size;
     bool allowed = total >= size && rgc_is_within(heap, total, limit);
     void *pages = allowed ? rgc_host_acquire_pages(heap->config.host, size, alignment) : NULL;
-    if (pages == NULL) {
+    if (RGC_THREADS && pages == NULL) {
         rgc_add_size(&heap->acquired_bytes, -size);
+    } else if (!RGC_THREADS && pages != NULL) {
+        heap->acquired_bytes = total;
     }
     return pages;
 }
@@ -30,7 +36,7 @@ void rgc_release(rgc_heap *heap, void *pages, size_t size)
 {
     size = rgc_round_up(size, RGC_PAGE_SIZE);
     if (pages != NULL) {
-        rgc_add_size(&heap->acquired_bytes, -size);
+        rgc_add_size(&heap->acquired_bytes, RGC_ACCOUNTING ? -size : 0);
         rgc_host_release_pages(heap->config.host, pages, size);
     }
 }
@@ -52,7 +58,9 @@ static size_t or_default(size_t value, size_t fallback)
 
 static void fill_in_defaults(rgc_config *config)
 {
-    config->chunk_size = or_default(config->chunk_size, DEFAULT_CHUNK_SIZE);
+    if (RGC_COLLECTS || !RGC_MINIMAL) {
+        config->chunk_size = or_default(config->chunk_size, DEFAULT_CHUNK_SIZE);
+    }
     if (RGC_COLLECTS) {
         config->smallest_budget = or_default(config->smallest_budget, DEFAULT_SMALLEST_BUDGET);
         config->growth_percent = or_default(config->growth_percent, DEFAULT_GROWTH_PERCENT);
@@ -72,16 +80,20 @@ rgc_heap *rgc_create(const rgc_config *config)
 {
     size_t size = rgc_round_up(sizeof(rgc_heap), RGC_PAGE_SIZE);
     size_t limit = or_default(config->limit, SIZE_MAX);
-    rgc_heap *heap =
-        size <= limit ? rgc_host_acquire_pages(config->host, size, RGC_PAGE_SIZE) : NULL;
+    bool is_allowed = RGC_ACCOUNTING ? size <= limit : config->limit == 0;
+    rgc_heap *heap = is_allowed ? rgc_host_acquire_pages(config->host, size, RGC_PAGE_SIZE) : NULL;
     if (heap == NULL) {
         return NULL;
     }
     __builtin_memcpy(&heap->config, config, sizeof *config);
-    heap->config.limit = limit;
     fill_in_defaults(&heap->config);
-    heap->acquired_bytes = size;
-    heap->references_flag = rgc_references_flag(heap->config.dotnet_version);
+    if (RGC_ACCOUNTING) {
+        heap->config.limit = limit;
+        heap->acquired_bytes = size;
+    }
+    if (RGC_OBJECTS == RGC_OBJECTS_METHOD_TABLE) {
+        heap->references_flag = rgc_references_flag(heap->config.dotnet_version);
+    }
     if (RGC_COLLECTS) {
         rgc_plan(heap, 0, RGC_FULL);
     }
@@ -109,7 +121,7 @@ const rgc_config *rgc_get_config(const rgc_heap *heap)
 bool rgc_set_limit(rgc_heap *heap, size_t limit)
 {
     limit = or_default(limit, SIZE_MAX);
-    if (!rgc_is_within(heap, rgc_load_size(&heap->acquired_bytes), limit)) {
+    if (!RGC_ACCOUNTING || !rgc_is_within(heap, rgc_load_size(&heap->acquired_bytes), limit)) {
         return false;
     }
     __atomic_store_n(&heap->config.limit, limit, __ATOMIC_RELAXED);

@@ -4,6 +4,8 @@
 
 enum {
     CONTINUATION = 1,
+    // Without slices the stack grows with the longest array. Blocks need their code for cards too.
+    SLICES = !RGC_MINIMAL || RGC_HEAP == RGC_HEAP_BLOCKS,
     // Roots and cards stop to drain a stack this deep, rather than grow it further.
     DEEP_STACK = 1 << 14,
     // Helpers are woken only for work that outlasts this many objects.
@@ -68,10 +70,10 @@ static bool grow_stack(rgc_marker *marker)
 
 static uintptr_t object_of_entry(rgc_heap *heap, uintptr_t entry)
 {
-    return entry & CONTINUATION ? rgc_space_find(heap, entry) : entry;
+    return SLICES && (entry & CONTINUATION) ? rgc_space_find(heap, entry) : entry;
 }
 
-__attribute__((noinline)) static void push_on_full_stack(rgc_marker *marker, uintptr_t entry)
+RGC_OUT_OF_LINE void push_on_full_stack(rgc_marker *marker, uintptr_t entry)
 {
     if (grow_stack(marker)) {
         *marker->top++ = entry;
@@ -87,16 +89,25 @@ __attribute__((noinline)) static void push_on_full_stack(rgc_marker *marker, uin
     marker->overflowed = true;
 }
 
+// A build for size leaves the stack's fields in the marker, so that it needs no state in memory.
+RGC_INLINE uintptr_t **top_of(scan_state *state)
+{
+    return RGC_FOR_SIZE ? &state->marker->top : &state->top;
+}
+
 RGC_INLINE void push(scan_state *state, uintptr_t entry)
 {
-    if (__builtin_expect(state->top != state->end, 1)) {
-        *state->top++ = entry;
+    uintptr_t **top = top_of(state);
+    if (__builtin_expect(*top != (RGC_FOR_SIZE ? state->marker->end : state->end), 1)) {
+        *(*top)++ = entry;
         return;
     }
-    state->marker->top = state->top;
+    state->marker->top = *top;
     push_on_full_stack(state->marker, entry);
-    state->top = state->marker->top;
-    state->end = state->marker->end;
+    if (!RGC_FOR_SIZE) {
+        state->top = state->marker->top;
+        state->end = state->marker->end;
+    }
 }
 
 RGC_INLINE bool is_plain(const rgc_marker *marker)
@@ -150,17 +161,15 @@ RGC_INLINE void scan_slice(scan_state *state, uintptr_t entry)
 RGC_INLINE void scan_entry(scan_state *state, uintptr_t entry)
 {
     const rgc_object *object = (const rgc_object *)entry;
-    if (!(entry & CONTINUATION)) {
+    if (!SLICES || !(entry & CONTINUATION)) {
         if (RGC_HEAP == RGC_HEAP_SEGMENTS && !rgc_has_references(state->marker->heap, object)) {
             return;
         }
-#ifndef __OPTIMIZE_SIZE__
         size_t size = rgc_object_size(object);
-        if (__builtin_expect(size <= RGC_SLICE_SIZE, 1)) {
+        if (!SLICES || (!RGC_FOR_SIZE && __builtin_expect(size <= RGC_SLICE_SIZE, 1))) {
             rgc_each_reference(object, size, 0, UINTPTR_MAX, mark_place, state);
             return;
         }
-#endif
     }
     scan_slice(state, entry);
 }
@@ -176,8 +185,8 @@ typedef struct prefetch_queue {
 RGC_INLINE uintptr_t next_entry(scan_state *state, prefetch_queue *queue, uintptr_t previous,
                                 bool may_pop)
 {
-    while (may_pop && state->top != state->marker->base) {
-        uintptr_t entry = *--state->top;
+    while (may_pop && *top_of(state) != state->marker->base) {
+        uintptr_t entry = *--*top_of(state);
         if (!RGC_PREFETCHES) {
             return entry;
         }
@@ -208,18 +217,16 @@ RGC_INLINE void drain(rgc_marker *marker, size_t quota, bool plain)
         scan_entry(&state, entry);
         quota -= RGC_THREADS && quota != 0;
     }
-    marker->top = state.top;
+    marker->top = *top_of(&state);
 }
 
 bool rgc_drain(rgc_marker *marker, size_t quota)
 {
-#ifndef __OPTIMIZE_SIZE__
-    if (is_plain(marker)) {
+    if (!RGC_FOR_SIZE && is_plain(marker)) {
         drain(marker, quota, true);
-        return marker->top == marker->base;
+    } else {
+        drain(marker, quota, false);
     }
-#endif
-    drain(marker, quota, false);
     return marker->top == marker->base;
 }
 
@@ -234,10 +241,10 @@ static void drain_all(rgc_marker *marker)
 
 // --- Ways in
 
-static void end_scan(const scan_state *state)
+static void end_scan(scan_state *state)
 {
     rgc_marker *marker = state->marker;
-    marker->top = state->top;
+    marker->top = *top_of(state);
     size_t depth = (size_t)(marker->top - marker->base);
     if (depth >= DEEP_STACK || marker->cannot_grow) {
         drain_all(marker);

@@ -64,21 +64,22 @@ static size_t least_budget(rgc_heap *heap, size_t used_bytes, rgc_collection_kin
 size_t rgc_plan(rgc_heap *heap, size_t used_bytes, rgc_collection_kind kind)
 {
     rgc_policy *policy = &heap->policy;
-    size_t spent = used_bytes + policy->idle_bytes;
+    size_t spent = used_bytes + (RGC_HEAP == RGC_HEAP_BLOCKS ? policy->idle_bytes : 0);
     size_t smallest =
         RGC_MINIMAL ? heap->config.smallest_budget : least_budget(heap, used_bytes, kind);
     if (RGC_THREADS && heap->thread_count > 1) {
         smallest += (heap->thread_count - 1) * rgc_min(smallest, BUDGET_PER_EXTRA_THREAD);
     }
-    if (!RGC_GENERATIONS || kind != RGC_MINOR) {
-        uint64_t growth = (uint64_t)(used_bytes / 100) * heap->config.growth_percent;
-        size_t most = (SIZE_MAX - spent) / 2;
-        size_t headroom = rgc_max(growth < most ? (size_t)growth : most, smallest);
-        policy->goal = spent + headroom;
+    uint64_t growth = (uint64_t)(used_bytes / 100) * heap->config.growth_percent;
+    size_t most = (SIZE_MAX - spent) / 2;
+    size_t budget = rgc_max(growth < most ? (size_t)growth : most, smallest);
+    if (RGC_GENERATIONS && kind == RGC_MINOR) {
+        budget = rgc_max(policy->goal - rgc_min(spent, policy->goal), smallest);
+    } else if (RGC_GENERATIONS) {
+        policy->goal = spent + budget;
         policy->allocated_at_full = heap->statistics.allocated_bytes;
-        policy->full_threshold = policy->goal - headroom / LAST_HEADROOM_DIVISOR;
+        policy->full_threshold = policy->goal - budget / LAST_HEADROOM_DIVISOR;
     }
-    size_t budget = rgc_max(policy->goal - rgc_min(spent, policy->goal), smallest);
     set_next_collection(heap, budget);
     if (RGC_GENERATIONS) {
         // A minor collection that would only lead to a full one is skipped.

@@ -12,13 +12,13 @@ static size_t unused_bytes(const rgc_thread *thread)
 
 uint64_t rgc_thread_allocated_bytes(const rgc_thread *thread)
 {
-    return thread->claimed_bytes - unused_bytes(thread);
+    return RGC_ACCOUNTING ? thread->claimed_bytes - unused_bytes(thread) : 0;
 }
 
 // Like rgc_report_allocation, but leaves out the buffers that the thread still has.
 static void report_exactly(rgc_thread *thread)
 {
-    size_t unused = RGC_THREADS || !RGC_COLLECTS ? unused_bytes(thread) : 0;
+    size_t unused = RGC_ACCOUNTING && (RGC_THREADS || !RGC_COLLECTS) ? unused_bytes(thread) : 0;
     thread->claimed_bytes -= unused;
     rgc_report_allocation(thread);
     thread->claimed_bytes += unused;
@@ -28,14 +28,16 @@ void rgc_attach(rgc_heap *heap, rgc_thread *thread)
 {
     __builtin_memset(thread, 0, sizeof *thread);
     thread->heap = heap;
-    thread->references_flag = heap->references_flag;
+    if (RGC_OBJECTS == RGC_OBJECTS_METHOD_TABLE) {
+        thread->references_flag = heap->references_flag;
+    }
     uintptr_t entered = rgc_enter_and_lock(heap);
     thread->next = heap->threads;
-    if (thread->next != NULL) {
+    if (RGC_THREADS && thread->next != NULL) {
         thread->next->previous = thread;
     }
     heap->threads = thread;
-    heap->thread_count++;
+    heap->thread_count += RGC_THREADS;
     rgc_unlock_and_leave(heap, entered);
 }
 
@@ -45,11 +47,16 @@ void rgc_detach(rgc_thread *thread)
     uintptr_t entered = rgc_enter_and_lock(heap);
     rgc_space_settle(thread, false);
     report_exactly(thread);
-    *(thread->previous != NULL ? &thread->previous->next : &heap->threads) = thread->next;
+    // Only builds with threads keep `previous`, which saves this search.
+    rgc_thread **link = thread->previous != NULL ? &thread->previous->next : &heap->threads;
+    while (*link != thread) {
+        link = &(*link)->next;
+    }
+    *link = thread->next;
     if (thread->next != NULL) {
         thread->next->previous = thread->previous;
     }
-    heap->thread_count--;
+    heap->thread_count -= RGC_THREADS;
     __builtin_memset(thread, 0, sizeof *thread);
     rgc_unlock_and_leave(heap, entered);
 }

@@ -47,6 +47,12 @@
 #define RGC_DEBUGGING (!RGC_MINIMAL)
 #endif
 
+// rgc_config.limit and the counts of bytes. Only a bump heap without statistics can do without
+// them, and RGC_MINIMAL leaves them on. While they are off, rgc_create refuses a limit.
+#ifndef RGC_ACCOUNTING
+#define RGC_ACCOUNTING 1
+#endif
+
 // The card table has 2^RGC_CARD_BITS bytes, each for 512 bytes of memory. Addresses wrap around it,
 // so any size is correct; minor collections slow down once the heap spans more than it covers.
 #ifndef RGC_CARD_BITS
@@ -63,6 +69,9 @@
 
 #if RGC_GENERATIONS && RGC_HEAP != RGC_HEAP_BLOCKS
 #error "Only the blocks heap has generations"
+#endif
+#if !RGC_ACCOUNTING && (RGC_HEAP != RGC_HEAP_BUMP || RGC_STATISTICS)
+#error "Collecting and statistics need RGC_ACCOUNTING"
 #endif
 #if RGC_CARD_BITS < 6
 #error "The card table must cover at least one block"

@@ -1,0 +1,1 @@
+test('sizes', python, args: files('sizes.py'), suite: 'wasm', timeout: 120)
