@@ -1,6 +1,7 @@
 """The drop-ins compile alone as Cosmos compiles C, and define and need what they should."""
 
 import functools
+import itertools
 import os
 import shutil
 import tempfile
@@ -67,10 +68,13 @@ class DropIns(unittest.TestCase):
             for section in loaded:
                 self.assertRegex(section, r"^\.(text|rodata|data|bss)\b")
 
-    def test_every_heap_compiles_with_gcc(self):
-        for heap in ("BLOCKS", "SEGMENTS", "BUMP"):
-            toolchain.run("gcc", "-fsyntax-only", "-nostdinc", "-ffreestanding", *WARNINGS,
-                          f"-DRGC_HEAP=RGC_HEAP_{heap}", DROPIN / "rigel_gc.c")
+    def test_no_heap_needs_an_optimiser_to_drop_a_call(self):
+        output = FOLDER / "unoptimised.o"
+        for compiler, heap in itertools.product(("gcc", "clang"), ("BLOCKS", "SEGMENTS", "BUMP")):
+            toolchain.run(compiler, "-O0", "-fno-pic", "-fno-stack-protector", "-nostdinc",
+                          "-ffreestanding", *WARNINGS, f"-DRGC_HEAP=RGC_HEAP_{heap}",
+                          "-c", DROPIN / "rigel_gc.c", "-o", output)
+            self.assertEqual(symbols(output, "--undefined-only") - MEMORY_FUNCTIONS - HOOKS, set())
 
     def test_headers_mix_with_the_standard_ones_in_either_order(self):
         standard = "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n"

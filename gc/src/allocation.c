@@ -40,7 +40,10 @@ static uintptr_t reserve(rgc_thread *thread, request *wanted)
     uintptr_t object = 0;
     // A minor collection first: near a limit, most failures need no more.
     rgc_collection_kind kind = rgc_has_generations(heap) ? RGC_MINOR : RGC_FULL;
-    while ((object = try_to_reserve(thread, wanted)) == 0 && RGC_COLLECTS && kind <= RGC_THOROUGH) {
+    while ((object = try_to_reserve(thread, wanted)) == 0 && kind <= RGC_THOROUGH) {
+        if (!RGC_COLLECTS) {
+            break; // in the loop's condition, clang at -O0 would keep the call below
+        }
         rgc_run_collection(thread, kind, RGC_REASON_NO_MEMORY);
         kind = (rgc_collection_kind)(heap->current.kind + 1);
     }

@@ -34,20 +34,25 @@ bool stackwalk_bare_code_rule(const stackwalk_image *image, uint64_t pc, bool is
     return find_exit_rule(&scope, pc, rule) == EXIT_FOUND;
 }
 
+#ifdef STACKWALK_ONLY_DWARF
+#define HAS_OTHER_TABLES 0
+#else
+#define HAS_OTHER_TABLES 1
+#endif
+
 static bool has_dwarf(const gcinfo_function *function)
 {
-#ifdef STACKWALK_ONLY_DWARF
-    (void)function;
-    return true;
-#else
-    return LIKELY(function->unwind_kind == GCINFO_UNWIND_FDE);
-#endif
+    return !HAS_OTHER_TABLES || LIKELY(function->unwind_kind == GCINFO_UNWIND_FDE);
 }
 
 static gcinfo_error find_other_table_rule(const stackwalk_image *image,
                                           const gcinfo_function *function, uint64_t pc,
                                           stackwalk_rule *rule)
 {
+    // Never reached, but an unoptimised build would otherwise refer to the unwinders below.
+    if (!HAS_OTHER_TABLES) {
+        return error_at(STACKWALK_UNSUPPORTED_UNWIND, pc);
+    }
     code_scope scope = scope_of(image, function);
     if (function->unwind_kind == GCINFO_UNWIND_COMPACT) {
         return stackwalk_compact_rule(&scope, function, rule);
