@@ -8,6 +8,8 @@
 
 #include "space.h"
 
+#pragma GCC visibility push(hidden)
+
 enum {
     RGC_WORD_BITS = 64,
     RGC_BLOCK_SHIFT = 15,
@@ -211,5 +213,7 @@ RGC_INLINE uintptr_t rgc_space_hop(rgc_thread *thread, size_t slot_size, uint32_
 // and `*zeroed` says whether they all are. Null if there is no memory.
 rgc_block *rgc_pool_take(rgc_heap *heap, size_t count, bool *zeroed);
 void rgc_pool_give(rgc_heap *heap, rgc_block *first, size_t count);
+
+#pragma GCC visibility pop
 
 #endif

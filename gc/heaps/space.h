@@ -14,6 +14,8 @@
 #include <rigel/gc_debug.h>
 #include <rigel/gc_host.h>
 
+#pragma GCC visibility push(hidden)
+
 typedef enum rgc_marking {
     RGC_ALREADY_MARKED, // or outside the heap
     RGC_MARKED_LEAF,
@@ -94,5 +96,7 @@ void rgc_space_trim(rgc_heap *heap, size_t spare_bytes);
 // Hands the parts of old objects that lie in dirty cards to rgc_mark_fields.
 void rgc_space_scan_cards(rgc_heap *heap, rgc_marker *marker);
 void rgc_space_clean_cards(rgc_heap *heap);
+
+#pragma GCC visibility pop
 
 #endif

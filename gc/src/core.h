@@ -13,6 +13,8 @@
 #include "handles.h"
 #include "marker.h"
 
+#pragma GCC visibility push(hidden)
+
 #define RGC_COLLECTS (RGC_HEAP != RGC_HEAP_BUMP)
 
 #if defined(__wasm__) || defined(__OPTIMIZE_SIZE__)
@@ -234,5 +236,7 @@ rgc_fault rgc_check_frozen(rgc_heap *heap, const rgc_range *segment);
 // These two panic at a fault. The world is stopped.
 void rgc_verify_stopped(rgc_thread *collector);
 void rgc_verify_root(rgc_heap *heap, void *const *place);
+
+#pragma GCC visibility pop
 
 #endif

@@ -6,6 +6,8 @@
 
 #include <rigel/gc_lifetime.h>
 
+#pragma GCC visibility push(hidden)
+
 // Kinds that only the collector sees. An entry that was never used reads as a cleared weak handle.
 enum {
     RGC_ENTRY_FREE = 16,
@@ -75,5 +77,7 @@ void rgc_apply_lifetime_rules(rgc_heap *heap);
 
 // The marker calls this for each object that it marks while it is watching.
 void rgc_wake_dependents(rgc_heap *heap, uintptr_t object);
+
+#pragma GCC visibility pop
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "../heaps/space.h"
 
+#pragma GCC visibility push(hidden)
+
 enum {
     // A large object is scanned this many bytes at a time.
     RGC_SLICE_SIZE = 256 * sizeof(void *),
@@ -50,5 +52,7 @@ bool rgc_drain(rgc_marker *marker, size_t quota);
 // Empties the marker's stack with the help of the host's threads.
 void rgc_drain_with_crew(rgc_marker *marker);
 void rgc_crew_defer(rgc_crew *crew, uintptr_t object);
+
+#pragma GCC visibility pop
 
 #endif
