@@ -6,7 +6,6 @@ project('rigel', 'c',
 )
 
 cc = meson.get_compiler('c')
-pkgconfig = import('pkgconfig')
 
 add_project_arguments(
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wundef',
@@ -15,6 +14,10 @@ add_project_arguments(
 
 # The three libraries run without an operating system.
 freestanding_args = ['-ffreestanding', '-fno-stack-protector']
+direct_call_args = cc.get_supported_arguments('-fno-semantic-interposition')
+# A subproject would otherwise be compiled as its parent's dialect of C.
+library_options = ['c_std=gnu11']
+installed_library = {'install': true, 'override_options': library_options}
 
 tools_option = get_option('tools').disable_auto_if(meson.is_subproject())
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())
@@ -23,32 +26,39 @@ check_dep = dependency('check', required: tests_option)
 subdir('gcinfo')
 subdir('stackwalk')
 subdir('gc')
+subdir('dropin')
+subdir('install')
 if not meson.is_subproject()
   subdir('gc/hosts/nativeaot')
 endif
-subdir('dropin')
-
-if check_dep.found()
-  subdir('testing')
-  subdir('fixtures')
-  subdir('gcinfo/tests')
-  subdir('stackwalk/tests')
-  subdir('stackwalk/tests/stock')
-  subdir('examples/walker')
-  subdir('gc/tests')
-  subdir('gc/hosts/nativeaot/tests')
-  subdir('dropin/tests')
-  subdir('bench/collect')
-  subdir('examples/collector')
-  subdir('bench/decode')
-  subdir('bench/walk')
-  subdir('bench/wasm')
-endif
-
 if tools_option.allowed()
   subdir('tools')
 endif
 
-if check_dep.found()
-  subdir('examples/kernel')
+if not check_dep.found()
+  subdir_done()
 endif
+
+subdir('testing')
+subdir('fixtures')
+
+subdir('gcinfo/tests')
+subdir('stackwalk/tests')
+subdir('stackwalk/tests/stock')
+subdir('gc/tests')
+subdir('gc/hosts/nativeaot/tests')
+subdir('dropin/tests')
+if is_variable('gcinfo_dump')
+  subdir('tools/tests')
+endif
+subdir('install/tests')
+
+subdir('examples/walker')
+subdir('examples/collector')
+subdir('examples/managed')
+subdir('examples/kernel')
+
+subdir('bench/collect')
+subdir('bench/decode')
+subdir('bench/walk')
+subdir('bench/wasm')

@@ -56,10 +56,10 @@ runs_managed_code = (has_posix_host and get_option('gc_objects') == 'method-tabl
   and host_machine.cpu_family() in ['x86_64', 'aarch64'])
 
 gc_args = gc_heap_args[get_option('gc_heap')] + gc_objects_args[get_option('gc_objects')]
-gc_speed_args = cc.get_supported_arguments('-fno-semantic-interposition')
 gc_core = static_library('gc-core', gc_core_sources, gc_heap_sources[get_option('gc_heap')],
-  c_args: gc_args + freestanding_args + gc_speed_args,
+  c_args: gc_args + freestanding_args + direct_call_args,
   include_directories: gc_include,
+  override_options: library_options,
 )
 
 # A program takes from the archive only what it leaves undefined, so it can be its own host.
@@ -70,7 +70,7 @@ gc_library = static_library('rigel-gc',
   include_directories: [gc_include, gcinfo_include],
   objects: gc_core.extract_all_objects(recursive: false),
   dependencies: threads_dep,
-  install: true,
+  kwargs: installed_library,
 )
 gc_dep = declare_dependency(
   compile_args: gc_args,
@@ -79,10 +79,3 @@ gc_dep = declare_dependency(
   dependencies: [threads_dep, stackwalk_dep],
 )
 meson.override_dependency('rigel-gc', gc_dep)
-
-install_subdir('include/rigel', install_dir: get_option('includedir'))
-pkgconfig.generate(gc_library,
-  description: 'A precise, non-moving garbage collector for NativeAOT and other runtimes',
-  requires: stackwalk_shared,
-  extra_cflags: gc_args,
-)

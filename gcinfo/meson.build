@@ -20,22 +20,14 @@ gcinfo_sources = files(
   'src/target.c',
 )
 
-gcinfo_libraries = both_libraries('rigel-gcinfo', gcinfo_sources,
+gcinfo_static = static_library('rigel-gcinfo', gcinfo_sources,
   include_directories: gcinfo_include,
   # Packing the reader's fields into vector registers slows decoding.
-  c_args: [freestanding_args, '-fno-tree-vectorize',
-    cc.get_supported_arguments('-fno-semantic-interposition')],
-  version: meson.project_version(),
-  install: true,
+  c_args: [freestanding_args, '-fno-tree-vectorize', direct_call_args],
+  kwargs: installed_library,
 )
 gcinfo_dep = declare_dependency(
-  link_with: gcinfo_libraries.get_static_lib(),
+  link_with: gcinfo_static,
   include_directories: gcinfo_include,
 )
 meson.override_dependency('rigel-gcinfo', gcinfo_dep)
-
-install_subdir('include/rigel', install_dir: get_option('includedir'))
-pkgconfig.generate(gcinfo_libraries,
-  name: 'rigel-gcinfo',
-  description: 'NativeAOT GCInfo decoder and method table',
-)

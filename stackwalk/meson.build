@@ -26,17 +26,10 @@ stackwalk_sources = files(
 # For a program that compiles `stackwalk_sources` itself.
 stackwalk_source_includes = [stackwalk_include, gcinfo_include, gcinfo_private_include]
 
-# Not both_libraries, whose static half would bring in the shared gcinfo.
 stackwalk_static = static_library('rigel-stackwalk', stackwalk_sources,
   include_directories: stackwalk_source_includes,
-  c_args: freestanding_args + cc.get_supported_arguments('-fno-semantic-interposition'),
-  install: true,
-)
-stackwalk_shared = shared_library('rigel-stackwalk',
-  objects: stackwalk_static.extract_all_objects(recursive: false),
-  link_with: gcinfo_libraries.get_shared_lib(),
-  version: meson.project_version(),
-  install: true,
+  c_args: freestanding_args + direct_call_args,
+  kwargs: installed_library,
 )
 stackwalk_dep = declare_dependency(
   link_with: stackwalk_static,
@@ -44,10 +37,3 @@ stackwalk_dep = declare_dependency(
   dependencies: gcinfo_dep,
 )
 meson.override_dependency('rigel-stackwalk', stackwalk_dep)
-
-install_subdir('include/rigel', install_dir: get_option('includedir'))
-pkgconfig.generate(stackwalk_shared,
-  name: 'rigel-stackwalk',
-  description: 'Precise stack walker for NativeAOT code',
-  requires: gcinfo_libraries,
-)

@@ -1,6 +1,8 @@
 # What the test programs of every suite share.
 
 python = find_program('python3')
+# For a script that imports the modules of this folder or of fixtures/.
+python_path = '@0@/testing:@0@/fixtures'.format(meson.project_source_root())
 
 # A test that wants the sanitizers to see a library compiles that library's sources itself.
 sanitizer_args = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']

@@ -76,7 +76,3 @@ gcinfo_dump = executable('gcinfo-dump', tool_sources, dependencies: [gcinfo_dep,
 install_man('gcinfo-dump.1')
 install_data('gcinfo-dump.bash', rename: 'gcinfo-dump',
              install_dir: get_option('datadir') / 'bash-completion' / 'completions')
-
-if check_dep.found()
-  subdir('tests')
-endif

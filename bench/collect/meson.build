@@ -4,7 +4,7 @@ foreach heap : ['blocks', 'segments']
   args = gc_heap_args[heap] + gc_objects_args['method-table']
   collector = static_library('collect-' + heap,
     gc_core_sources, gc_heap_sources[heap], gc_posix_sources,
-    c_args: args + gc_speed_args,
+    c_args: args + direct_call_args,
     include_directories: gc_include,
     build_by_default: false,
   )
