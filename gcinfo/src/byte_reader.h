@@ -29,7 +29,9 @@ HOT_INLINE gcinfo_bytes take_bytes(byte_reader *reader, uint64_t count)
         reader->rest.size = taken.size = 0;
         return taken;
     }
-    reader->rest = (gcinfo_bytes){taken.data + count, taken.size - count, taken.address + count};
+    // Empty bytes may have no data, and C does not allow even zero to be added to a null pointer.
+    const uint8_t *next = (const uint8_t *)((uintptr_t)taken.data + count);
+    reader->rest = (gcinfo_bytes){next, taken.size - count, taken.address + count};
     taken.size = count;
     return taken;
 }
