@@ -52,6 +52,7 @@ if is_variable('gcinfo_dump')
   subdir('tools/tests')
 endif
 subdir('install/tests')
+subdir('fuzz')
 
 subdir('examples/walker')
 subdir('examples/collector')

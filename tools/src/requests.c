@@ -147,7 +147,7 @@ void read_requests(program *app, const options *chosen, request_list *requests)
 {
     resolver state = {.app = app, .answers = {.app = app}};
     read_pasted(chosen, &state.items);
-    requests->slide = choose_slide(&state, chosen);
+    *requests = (request_list){.slide = choose_slide(&state, chosen)};
     for (size_t i = 0; i < state.items.count; i++) {
         request asked = resolve(&state, &state.items.items[i], requests->slide);
         VECTOR_PUSH(&requests->asked, asked);
