@@ -59,6 +59,7 @@ subdir('examples/collector')
 subdir('examples/managed')
 subdir('examples/kernel')
 
+subdir('bench/tests')
 subdir('bench/collect')
 subdir('bench/decode')
 subdir('bench/walk')
