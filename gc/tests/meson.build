@@ -80,6 +80,13 @@ foreach heap, heap_args : gc_heap_args
   ), suite: 'gc', timeout: 300)
 endforeach
 
+# Every other build has this file only inside a unity file, which gives clang-tidy no flags.
+static_library('gc-bump-alone', gc_heap_sources['bump'],
+  c_args: gc_heap_args['bump'],
+  include_directories: gc_include,
+  build_by_default: false,
+)
+
 # ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
 if runs_managed_code and host_machine.cpu_family() == 'x86_64'
   static_library('gc-managed-driver', 'managed/driver.c', 'managed/without_barriers.c',
