@@ -1,15 +1,9 @@
-# The benchmark shares these.
-stock_process_dep = declare_dependency(
-  sources: files('process.c', 'root_list.c', '../../../testing/seeded.c'),
-  include_directories: include_directories('.', '../../../testing'),
-  dependencies: stackwalk_dep,
-)
-
 # proof.py links this with each stock runtime for x64. One function needs its tail call optimised.
 stock_proof = static_library('stock-proof', 'compare.c', 'kinds.c', 'own_hijack.c', 'proof.c',
-  'resolver.c',
+  'resolver.c', '../../../testing/seeded.c',
   c_args: ['-D_GNU_SOURCE', '-O2'],
-  include_directories: [stackwalk_source_includes, include_directories('../../src')],
+  include_directories: [stackwalk_source_includes,
+                        include_directories('../../src', '../../../testing')],
   dependencies: stock_process_dep,
 )
 stock_proof_libraries = [stock_proof, stackwalk_static, gcinfo_static]

@@ -16,18 +16,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from stock_process import WRAPS
-
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 sys.path.insert(0, str(ROOT / "fixtures"))
 
 import toolchain  # noqa: E402
+from stock_process import WRAPS  # noqa: E402
 
 MODES = ("compare", "alone", "hijack")
-INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "stackwalk/src", "testing")
+INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "stackwalk/src", "testing",
+            "fixtures/process")
 SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/*.c"), *ROOT.glob("stackwalk/src/*.c"),
-           ROOT / "testing" / "seeded.c"]
+           *ROOT.glob("fixtures/process/*.c"), ROOT / "testing" / "seeded.c"]
 # A background collection would not compact, and qemu is slow to reserve an unlimited heap.
 SETTINGS = {"DOTNET_gcConcurrent": "0", "DOTNET_GCHeapHardLimit": "20000000"}
 
