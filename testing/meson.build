@@ -14,5 +14,7 @@ testing_dep = declare_dependency(
   dependencies: check_dep,
 )
 
+test('layers', python, args: files('tests/test_layers.py'), env: {'PYTHONPATH': python_path},
+  suite: ['gcinfo', 'stackwalk', 'gc', 'tools'], timeout: 300)
 test('freestanding', python, args: files('freestanding.py'), suite: ['gcinfo', 'stackwalk'],
   timeout: 300)
