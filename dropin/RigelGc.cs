@@ -103,6 +103,12 @@ namespace Rigel
         [DllImport("*", EntryPoint = "rgc_kernel_unhijack"), SuppressGCTransition]
         public static extern void Unhijack();
 
+        [DllImport("*", EntryPoint = "rgc_kernel_unhijack_caller"), SuppressGCTransition]
+        public static extern void UnhijackCaller(StackwalkRegisters* caller);
+
+        [DllImport("*", EntryPoint = "rgc_kernel_program"), SuppressGCTransition]
+        public static extern StackwalkProgram* Program();
+
         [DllImport("*", EntryPoint = "rgc_kernel_get_scans")]
         public static extern void GetScans(RgcKernelScans* scans);
 

@@ -21,7 +21,8 @@ DEFINE = re.compile(r"^#define (\w+)", re.MULTILINE)
 # Other containers than ELF, and what only a process under an operating system has.
 NOT_FOR_KERNELS = re.compile(r"(pe|macho|windows|compact|stock|signal|loaded)[._]")
 
-WALKER_HEADERS = ["stackwalk_entry.h", "stackwalk_hijack.h", "stackwalk_program.h"]
+WALKER_HEADERS = ["stackwalk_entry.h", "stackwalk_hijack.h", "stackwalk_program.h",
+                  "stackwalk_rule.h"]
 COLLECTOR_HEADERS = ["gc_kernel.h", "gc_debug.h", "gc_lifetime.h"]
 HEAPS = {"BLOCKS": "block_*.c", "SEGMENTS": "segments.c", "BUMP": "bump.c"}
 

@@ -61,7 +61,7 @@ static unsafe class Heap
     static extern void RhCollect(int generation, int mode);
 
     [MethodImpl(InternalCall), RuntimeImport("*", "RhNewString")]
-    static extern string RhNewString(MethodTable* type, nint length);
+    public static extern string RhNewString(MethodTable* type, nint length);
 
     [DllImport("*")]
     static extern void RhAllocateNewArray(MethodTable* type, int length, uint flags, void* result);

@@ -4,6 +4,7 @@ static class Kernel
 {
     public static ulong PreemptionsWanted;
     public static bool HasGenerations;
+    public static Thread Finalizer;
 
     // Runs on the boot thread with interrupts masked. The scheduler starts when it returns.
     [UnmanagedCallersOnly(EntryPoint = "kernel_main")]
@@ -16,7 +17,8 @@ static class Kernel
         Tests.RunWithoutThreads();
 
         Scheduler.SetUp();
-        new FinalizerThread().Start(cpu: 1);
+        Finalizer = new FinalizerThread();
+        Finalizer.Start(cpu: 1);
         new MainThread().Start(cpu: 0);
     }
 

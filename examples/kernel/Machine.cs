@@ -19,6 +19,12 @@ static unsafe class Machine
     [DllImport("*", EntryPoint = "machine_yield")]
     public static extern void Yield();
 
+    [DllImport("*", EntryPoint = "start_slice")]
+    public static extern void StartSlice();
+
+    [DllImport("*", EntryPoint = "linger")]
+    public static extern void Linger(uint nanoseconds);
+
     [DllImport("*", EntryPoint = "machine_write")]
     public static extern void Write(byte value);
 

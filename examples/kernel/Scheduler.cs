@@ -39,7 +39,19 @@ sealed unsafe class Cpu
 
     public Thread Current; // null while idle
     public Tick LastTick;
-    public volatile bool CollectsAtNextTick;
+    public volatile uint LingersNanoseconds; // in each interrupt from the other CPU
+    public volatile uint InterruptsFromOtherCpu;
+    public volatile uint NestedCollections;
+
+    // What the timer's handler is to do. It is cleared once that is done.
+    volatile nuint _errand;
+    public bool HasErrand => _errand != 0;
+
+    public delegate*<void> Errand
+    {
+        get => (delegate*<void>)_errand;
+        set => _errand = (nuint)value;
+    }
 
     public Cpu(int number) => _idle = Machine.IdleThread(number);
 
@@ -126,7 +138,28 @@ static unsafe class Scheduler
         Cpu cpu = Cpus[Machine.CpuNumber()];
         if (cause == InterruptCause.Timer)
             OnTick(cpu, pc);
+        else if (cause == InterruptCause.OtherCpu)
+            OnOtherCpu(cpu);
         return cpu.ChooseNext();
+    }
+
+    // The handler of an interrupt that arrives while another's has them unmasked.
+    [UnmanagedCallersOnly(EntryPoint = "kernel_nested_interrupt")]
+    static void OnNestedInterrupt(InterruptCause cause)
+    {
+        Node list = Node.List(3);
+        if (cause == InterruptCause.Timer)
+        {
+            Heap.Collect();
+            Cpus[Machine.CpuNumber()].NestedCollections++;
+        }
+        Tests.Require(Node.IsList(list, 3), "a nested handler's objects are intact");
+    }
+
+    static void OnOtherCpu(Cpu cpu)
+    {
+        cpu.InterruptsFromOtherCpu++;
+        Machine.Linger(cpu.LingersNanoseconds);
     }
 
     static void OnTick(Cpu cpu, ulong pc)
@@ -140,10 +173,10 @@ static unsafe class Scheduler
             return;
         Tick tick = new Tick(cpu.LastTick);
         cpu.LastTick = null;
-        if (cpu.CollectsAtNextTick)
+        if (cpu.HasErrand)
         {
-            Heap.Collect();
-            cpu.CollectsAtNextTick = false;
+            cpu.Errand();
+            cpu.Errand = null;
         }
         Tests.Require(tick.IsIntact, "a handler's objects are intact");
         cpu.LastTick = tick;

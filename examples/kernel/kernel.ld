@@ -20,8 +20,9 @@ SECTIONS
     .data : { *(.data .data.*) }
     .bss : { *(.bss .bss.*) }
 
-    /* What the page allocator hands out, then a word that `run` has QEMU fill in. */
+    /* What the page allocator hands out, then two words that `run` has QEMU fill in. */
     free_memory = memory_start + 8M;
     preemptions_wanted = memory_start + 32M;
+    shortest_slice_nanoseconds = preemptions_wanted + 8;
     ASSERT(. <= free_memory, "the image has outgrown its place")
 }

@@ -3,6 +3,7 @@
 #define BOOT_STACK_SIZE 65536
 #define GENERAL 512
 #define CONTEXT_SIZE 784
+#define ENTRY_FRAME_SIZE 272
 
         .text
         .globl boot
@@ -95,6 +96,34 @@ interrupt:
         GENERAL_REGISTERS ldr
         add sp, sp, CONTEXT_SIZE
         eret
+
+// x19 to x29, each at its place in a stackwalk_registers.
+.macro PRESERVED_REGISTERS operation, base
+        .irp number, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
+        \operation x\number, [\base, \number * 8]
+        .endr
+.endm
+
+// int call_funclet(exception, funclet, frame, resumes): runs a funclet with its method's registers.
+// With `resumes` it is a catch, which returns the place where the method goes on.
+        .globl call_funclet, funclet_returned, call_funclet_end
+call_funclet:
+        sub sp, sp, ENTRY_FRAME_SIZE
+        PRESERVED_REGISTERS str, sp
+        ldr x9, [x2, 31 * 8]
+        mul x9, x9, x3                  // the method's SP, or zero
+        stp x9, x30, [sp, 31 * 8]
+        PRESERVED_REGISTERS ldr, x2
+        blr x1
+funclet_returned:
+        ldp x9, x30, [sp, 31 * 8]
+        cbz x9, 1f
+        mov sp, x9
+        br x0
+1:      PRESERVED_REGISTERS ldr, sp
+        add sp, sp, ENTRY_FRAME_SIZE
+        ret
+call_funclet_end:
 
         .balign 2048
 vector_table:                           // only the entries for EL1 on its own stack are used

@@ -46,6 +46,19 @@ const stackwalk_layout interrupt_layout = {
     .size = sizeof(context),
 };
 
+// Both frames are a stackwalk_registers and a word of padding.
+#define WORD(index) STACKWALK_AT((index) * sizeof(uint64_t))
+#define FIVE(first) \
+    WORD(first), WORD((first) + 1), WORD((first) + 2), WORD((first) + 3), WORD((first) + 4)
+#define ENTRY_LAYOUT                                                      \
+    {                                                                     \
+        .general = {[19] = FIVE(19), FIVE(24), WORD(29)}, .pc = WORD(32), \
+        .size = 34 * sizeof(uint64_t)                                     \
+    }
+
+const stackwalk_layout throw_layout = ENTRY_LAYOUT;
+const stackwalk_layout funclet_layout = ENTRY_LAYOUT;
+
 extern const char boot[];
 void call_psci(uint64_t function, uint64_t cpu, const void *entry);
 void call_semihosting(uint64_t operation, const uint64_t *arguments);
@@ -90,6 +103,11 @@ void machine_yield(void)
     __asm__ volatile("yield; svc 0" : : : "memory");
 }
 
+void machine_relax(void)
+{
+    __asm__ volatile("yield");
+}
+
 void machine_wait_for_interrupt(void)
 {
     __asm__ volatile("wfi");
@@ -116,14 +134,15 @@ void *machine_first_context(char *stack_top, void (*start)(void))
     return first;
 }
 
-// The timer keeps its line raised until the scheduler has set it again.
+// The timer keeps its line raised until it is stopped or set again.
 void *machine_interrupt(void *saved)
 {
     uint32_t interrupt = *device(INTERFACE_ACKNOWLEDGE);
-    void *next =
-        switch_threads(interrupt == TIMER_INTERRUPT ? CAUSE_TIMER : CAUSE_OTHER_CPU, saved);
+    if (interrupt == TIMER_INTERRUPT) {
+        __asm__ volatile("msr cntv_ctl_el0, xzr; isb");
+    }
     *device(INTERFACE_END) = interrupt;
-    return next;
+    return switch_threads(interrupt == TIMER_INTERRUPT ? CAUSE_TIMER : CAUSE_OTHER_CPU, saved);
 }
 
 void *machine_trap(void *saved)

@@ -7,34 +7,54 @@ uintptr_t __security_cookie = 0x5a17c0de5eed;
 // NOLINTEND(bugprone-reserved-identifier)
 extern const char text_start[], text_end[], eh_frame_start[], eh_frame_end[];
 extern const char eh_table_start[], eh_table_end[];
+extern const char RhpThrowEx[], throw_end[], call_funclet[], funclet_returned[], call_funclet_end[];
 extern const uint64_t preemptions_wanted;
 
 void RhpFallbackFailFast(void);
 
-static const rgc_kernel_config config = {
-    .sections = {.module_header = __ReadyToRunHeader,
-                 .managed_code = {__start___managedcode, __stop___managedcode},
-                 .text = {text_start, text_end},
-                 .eh_frame = {eh_frame_start, eh_frame_end},
-                 .eh_table = {eh_table_start, eh_table_end}},
-    .interrupt_layout = &interrupt_layout,
-    .has_finalizer_thread = true,
+static stackwalk_stub describe(const char *start, const char *end, const stackwalk_layout *layout)
+{
+    stackwalk_stub_kind kind = layout ? STACKWALK_STUB_FRAME_AT_CALL : STACKWALK_STUB_OPAQUE;
+    return (stackwalk_stub){(uintptr_t)start, (uintptr_t)end, layout, .kind = kind};
+}
+
+static void start_collector(void)
+{
     // An emulated CPU may stand still for a long time.
-    .patience_nanoseconds = (uint64_t)200 * 1000 * 1000,
-    // Poison makes a lost object show at once. A real kernel would leave it off.
-    .heap = {.poison = true, .chunk_size = (size_t)256 * 1024},
-};
+    const uint64_t patience_in_slices = 50000;
+    // After its call, call_funclet may cut the stack back to the frame that catches.
+    const stackwalk_stub thunks[] = {
+        describe(RhpThrowEx, throw_end, &throw_layout),
+        describe(call_funclet, funclet_returned, &funclet_layout),
+        describe(funclet_returned, call_funclet_end, NULL),
+    };
+    rgc_kernel_config config = {
+        .sections = {.module_header = __ReadyToRunHeader,
+                     .managed_code = {__start___managedcode, __stop___managedcode},
+                     .text = {text_start, text_end},
+                     .eh_frame = {eh_frame_start, eh_frame_end},
+                     .eh_table = {eh_table_start, eh_table_end}},
+        .interrupt_layout = &interrupt_layout,
+        .stubs = thunks,
+        .stub_count = sizeof thunks / sizeof thunks[0],
+        .has_finalizer_thread = true,
+        .patience_nanoseconds = patience_in_slices * shortest_slice_nanoseconds,
+        // Poison makes a lost object show at once. A real kernel would leave it off.
+        .heap = {.poison = true, .chunk_size = (size_t)256 * 1024},
+    };
+    const char *failure =
+        rgc_kernel_start(&config, &idle_threads[0].gc, boot_stacks[0], BOOT_STACK_SIZE);
+    if (failure != NULL) {
+        panic(failure, 0);
+    }
+}
 
 // Once a CPU is set up, its first thread has nothing to do but wait.
 void start_cpu(uint32_t number)
 {
     machine_set_up_cpu(number);
     if (number == 0) {
-        const char *failure =
-            rgc_kernel_start(&config, &idle_threads[0].gc, boot_stacks[0], BOOT_STACK_SIZE);
-        if (failure != NULL) {
-            panic(failure, 0);
-        }
+        start_collector();
         attach_cpus();
         kernel_main(CPU_COUNT, preemptions_wanted, RGC_GENERATIONS);
         if (CPU_COUNT > 1) {
@@ -102,11 +122,11 @@ void rgc_host_panic(void *host, const char *message, const void *address)
     panic(message, (uintptr_t)address);
 }
 
-// This kernel has no exceptions, so the thread ends. What only it held is then garbage.
+// A thread that is out of memory ends. What only it held is then garbage.
 void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
 {
     if (failure != RGC_ABI_OUT_OF_MEMORY) {
-        panic("an array's length is out of range at", ((stackwalk_registers *)caller)->pc);
+        kernel_throw_bad_length(caller);
     }
     thread_end();
 }

@@ -1,5 +1,5 @@
-// What the C# kernel stands on. x64.c and arm64.c each define the first part, and host.c,
-// threads.c and memory.c the rest.
+// What the C# kernel stands on. x64.c and arm64.c each define the first part, and the other C
+// files the rest.
 #ifndef MACHINE_H
 #define MACHINE_H
 
@@ -26,6 +26,8 @@ typedef enum interrupt_cause {
 // --- For each CPU architecture
 
 extern const stackwalk_layout interrupt_layout;
+// The frames of RhpThrowEx and of call_funclet while they wait in their calls.
+extern const stackwalk_layout throw_layout, funclet_layout;
 extern char boot_stacks[CPU_COUNT][BOOT_STACK_SIZE];
 
 void machine_set_up_cpu(uint32_t number);
@@ -33,6 +35,7 @@ void machine_start_second_cpu(void);
 uint32_t machine_cpu_number(void);
 void machine_set_timer(uint32_t nanoseconds);
 void machine_yield(void);
+void machine_relax(void);
 void machine_wait_for_interrupt(void);
 void machine_write(char byte);
 __attribute__((noreturn)) void machine_exit(uint32_t status);
@@ -59,7 +62,12 @@ typedef struct native_thread {
 
 extern native_thread idle_threads[CPU_COUNT];
 
+// `run` sets it: QEMU's clock runs at a different pace in each of its modes.
+extern const uint32_t shortest_slice_nanoseconds;
+
 void attach_cpus(void);
+void start_slice(void);
+void linger(uint32_t nanoseconds);
 void *switch_threads(interrupt_cause cause, void *saved);
 native_thread *thread_new(size_t stack_size);
 native_thread *thread_idle(uint32_t cpu);
@@ -73,10 +81,24 @@ void *pages_take(size_t size, size_t alignment);
 void pages_give(void *pages, size_t size);
 size_t pages_free_bytes(void);
 
+// --- unwind.c
+
+typedef struct clause {
+    uint32_t kind;
+    uint64_t handler;
+    uint64_t type_or_filter;
+} clause;
+
+// Finds the next clause that covers `frame`, which it unwinds as far as that takes. `*cursor`
+// starts at zero.
+void unwind_to_next_clause(stackwalk_registers *frame, uint32_t *cursor, clause *found);
+
 // --- In C#
 
 void kernel_main(uint32_t cpu_count, uint64_t preemptions, bool has_generations);
 void kernel_thread_main(void);
 native_thread *kernel_interrupt(interrupt_cause cause, uint64_t pc);
+void kernel_nested_interrupt(interrupt_cause cause);
+__attribute__((noreturn)) void kernel_throw_bad_length(stackwalk_registers *thrower);
 
 #endif

@@ -3,11 +3,13 @@
 
 native_thread idle_threads[CPU_COUNT];
 static rgc_kernel_thread handlers[CPU_COUNT];
+static rgc_kernel_thread nested_handlers[CPU_COUNT];
 
 void attach_cpus(void)
 {
     for (uint32_t cpu = 0; cpu < CPU_COUNT; cpu++) {
         rgc_kernel_attach(&handlers[cpu], NULL, 0);
+        rgc_kernel_attach(&nested_handlers[cpu], NULL, 0);
         if (cpu != 0) {
             rgc_kernel_attach(&idle_threads[cpu].gc, boot_stacks[cpu], BOOT_STACK_SIZE);
         }
@@ -15,26 +17,48 @@ void attach_cpus(void)
 }
 
 // Slices are short and uneven, so that in time threads are preempted at every instruction.
-static uint32_t next_slice(void)
+void start_slice(void)
 {
-    const uint32_t shortest_nanoseconds = 4000;
-    const uint32_t spread_nanoseconds = 16000;
+    const uint32_t spread = 4;
     static uint32_t states[CPU_COUNT];
     uint32_t *random = &states[machine_cpu_number()];
     *random = *random * 1664525 + 1013904223;
-    return shortest_nanoseconds + (*random >> 8) % spread_nanoseconds;
+    uint32_t extra = (*random >> 8) % (spread * shortest_slice_nanoseconds);
+    machine_set_timer(shortest_slice_nanoseconds + extra);
+}
+
+void linger(uint32_t nanoseconds)
+{
+    for (uint64_t start = rgc_host_nanoseconds(NULL);
+         rgc_host_nanoseconds(NULL) - start < nanoseconds;) {
+        machine_relax();
+    }
+}
+
+// A handler that has unmasked interrupts is never switched away from.
+static void interrupt_handler(interrupt_cause cause, void *saved)
+{
+    rgc_kernel_thread *nested = &nested_handlers[machine_cpu_number()];
+    rgc_kernel_thread *interrupted = rgc_kernel_enter_interrupt(nested, saved);
+    kernel_nested_interrupt(cause);
+    rgc_kernel_resume(interrupted);
+    start_slice();
 }
 
 void *switch_threads(interrupt_cause cause, void *saved)
 {
     rgc_kernel_thread *handler = &handlers[machine_cpu_number()];
+    if (rgc_abi_thread() == &handler->allocator) {
+        interrupt_handler(cause, saved);
+        return saved;
+    }
     native_thread *interrupted = (native_thread *)rgc_kernel_enter_interrupt(handler, saved);
     interrupted->saved = saved;
     uint64_t pc = *(const uint64_t *)((const char *)saved + interrupt_layout.pc - 1);
     native_thread *next = kernel_interrupt(cause, pc);
     rgc_kernel_resume(&next->gc);
     // Last, as resuming may take longer than a slice.
-    machine_set_timer(next_slice());
+    start_slice();
     return next->saved;
 }
 
@@ -69,7 +93,8 @@ void thread_end(void)
 {
     native_thread *thread = (native_thread *)rgc_abi_thread();
     uint32_t cpu = machine_cpu_number();
-    if (thread == &idle_threads[cpu] || &thread->gc == &handlers[cpu]) {
+    bool is_handler = &thread->gc == &handlers[cpu] || &thread->gc == &nested_handlers[cpu];
+    if (is_handler || thread == &idle_threads[cpu]) {
         panic("an idle thread or a handler is out of memory on CPU", cpu);
     }
     rgc_kernel_detach(&thread->gc);

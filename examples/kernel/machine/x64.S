@@ -93,6 +93,32 @@ interrupt:
         add $8, %rsp
         iretq
 
+// int call_funclet(exception, funclet, frame, resumes): runs a funclet with its method's registers.
+// With `resumes` it is a catch, which returns the place where the method goes on.
+        .globl call_funclet, funclet_returned, call_funclet_end
+call_funclet:
+        .irp name, r15, r14, r13, r12, rbp, rbx
+        push %\name
+        .endr
+        imul 4 * 8(%rdx), %rcx          // the method's rsp, or zero
+        push %rcx
+        mov 3 * 8(%rdx), %rbx
+        mov 5 * 8(%rdx), %rbp
+        .irp number, 12, 13, 14, 15
+        mov \number * 8(%rdx), %r\number
+        .endr
+        call *%rsi
+funclet_returned:
+        pop %rcx
+        jrcxz 1f
+        mov %rcx, %rsp
+        jmp *%rax
+1:      .irp name, rbx, rbp, r12, r13, r14, r15
+        pop %\name
+        .endr
+        ret
+call_funclet_end:
+
 // ILC's code calls this before it makes a large frame. These stacks have no guard pages to touch.
         .globl RhpStackProbe
 RhpStackProbe:

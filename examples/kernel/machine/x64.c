@@ -63,6 +63,21 @@ const stackwalk_layout interrupt_layout = {
     .size = sizeof(context),
 };
 
+#define WORD(index) STACKWALK_AT((index) * sizeof(uint64_t))
+
+// A stackwalk_registers, then the return address.
+const stackwalk_layout throw_layout = {
+    .general = {[3] = WORD(3), [5] = WORD(5), [12] = WORD(12), WORD(13), WORD(14), WORD(15)},
+    .pc = WORD(33),
+    .size = 34 * sizeof(uint64_t),
+};
+
+const stackwalk_layout funclet_layout = {
+    .general = {[3] = WORD(1), [5] = WORD(2), [12] = WORD(3), WORD(4), WORD(5), WORD(6)},
+    .pc = WORD(7),
+    .size = 8 * sizeof(uint64_t),
+};
+
 typedef struct gate {
     uint16_t address_low;
     uint16_t selector;
@@ -148,6 +163,11 @@ void machine_yield(void)
     __asm__ volatile("pause; int %0" : : "i"(FIRST_VECTOR + CAUSE_YIELD) : "memory");
 }
 
+void machine_relax(void)
+{
+    __asm__ volatile("pause");
+}
+
 void machine_wait_for_interrupt(void)
 {
     __asm__ volatile("hlt");
@@ -180,6 +200,8 @@ void *machine_first_context(char *stack_top, void (*start)(void))
 void *machine_interrupt(void *saved)
 {
     interrupt_cause cause = (interrupt_cause)((context *)saved)->cause;
+    // A tick that came during the handler would end the next slice before its first instruction.
+    write_apic(APIC_TIMER_COUNT, 0);
     if (cause != CAUSE_YIELD) {
         write_apic(APIC_END_OF_INTERRUPT, 0);
     }

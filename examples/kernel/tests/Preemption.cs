@@ -138,6 +138,8 @@ static unsafe partial class Tests
 {
     // Where workers were preempted: a flag for each byte of the image's first megabyte.
     const int ImageSpan = 1 << 20;
+    // Without -icount, QEMU interrupts only where a run of instructions starts.
+    const ulong FewestPlaces = 50;
     static byte* s_places;
     static ulong s_placeCount;
 
@@ -146,22 +148,28 @@ static unsafe partial class Tests
         Run("preempted threads lose nothing, and no word is conservative", &PreemptionIsExact);
         Run("nor is anything lost when a handler collects", &HandlersCollect);
         Run("nor when a thread collects with interrupts masked", &MaskedThreadCollects);
+        Run("nor when the threads throw exceptions, whoever collects", &ThrowersLoseNothing);
     }
 
-    static Worker[] StartWorkers()
+    static Worker[] NewWorkers() => new Worker[]
     {
-        Worker[] workers = new Worker[6 * Machine.CpuCount];
+        new(&Worker.SweepByref), new(&Worker.ReturnByref), new(&Worker.ReturnPair),
+        new(&Worker.ReverseList), new(&Worker.MoveStructs), new(&Worker.Recurse),
+    };
+
+    static Worker[] NewThrowers() => new Worker[]
+    {
+        new(&Thrower.Catch), new(&Thrower.Catch), new(&Thrower.CatchBadLength),
+    };
+
+    static Worker[] StartOnEachCpu(delegate*<Worker[]> newTeam)
+    {
+        Worker[] workers = new Worker[newTeam().Length * Machine.CpuCount];
         for (int cpu = 0, count = 0; cpu < Machine.CpuCount; cpu++)
         {
-            workers[count++] = new Worker(&Worker.SweepByref);
-            workers[count++] = new Worker(&Worker.ReturnByref);
-            workers[count++] = new Worker(&Worker.ReturnPair);
-            workers[count++] = new Worker(&Worker.ReverseList);
-            workers[count++] = new Worker(&Worker.MoveStructs);
-            workers[count++] = new Worker(&Worker.Recurse);
+            foreach (Worker worker in newTeam())
+                (workers[count++] = worker).Start(cpu);
         }
-        for (int index = 0; index < workers.Length; index++)
-            workers[index].Start(cpu: index * Machine.CpuCount / workers.Length);
         return workers;
     }
 
@@ -182,11 +190,12 @@ static unsafe partial class Tests
         return count;
     }
 
-    static bool CollectPreempted(ulong wanted, delegate*<int, void> collect)
+    static bool CollectPreempted(delegate*<Worker[]> newTeam, ulong wanted,
+                                 delegate*<int, void> collect)
     {
         s_places = (byte*)Machine.TakePages(ImageSpan);
         s_placeCount = 0;
-        Worker[] workers = StartWorkers();
+        Worker[] workers = StartOnEachCpu(newTeam);
         ulong* lastPlaces = stackalloc ulong[workers.Length];
         RgcKernelScans before = Heap.Scans();
         ulong preemptions = 0;
@@ -206,7 +215,7 @@ static unsafe partial class Tests
             allWorked &= worker.Rounds > 1;
         }
         Machine.GivePages(s_places, ImageSpan);
-        return allWorked && s_placeCount > 100;
+        return allWorked && s_placeCount > FewestPlaces;
     }
 
     static void Report(ulong preemptions, in RgcKernelScans before, in RgcKernelScans after)
@@ -216,6 +225,7 @@ static unsafe partial class Tests
         Serial.WriteLine("        collections: ", after.Collections - before.Collections);
         Serial.WriteLine("        hijacked returns: ",
                          after.HijackedReturns - before.HijackedReturns);
+        Serial.WriteLine("        waits that timed out: ", after.Timeouts - before.Timeouts);
         Serial.WriteLine("        precise frames: ", after.PreciseFrames - before.PreciseFrames);
         Serial.WriteLine("        conservative words, after waiting: ",
                          PatientWords(after) - PatientWords(before));
@@ -235,19 +245,14 @@ static unsafe partial class Tests
     static bool PreemptionIsExact()
     {
         RgcKernelScans before = Heap.Scans();
-        bool hasWorked = CollectPreempted(Kernel.PreemptionsWanted, &CollectInTurn);
+        bool hasWorked = CollectPreempted(&NewWorkers, Kernel.PreemptionsWanted, &CollectInTurn);
         RgcKernelScans after = Heap.Scans();
         return hasWorked && PatientWords(after) == PatientWords(before) &&
                after.Timeouts == before.Timeouts && after.HijackedReturns > before.HijackedReturns;
     }
 
-    static void CollectInHandler(int round)
-    {
-        Cpu cpu = Scheduler.Cpus[round % Machine.CpuCount];
-        cpu.CollectsAtNextTick = true;
-        while (cpu.CollectsAtNextTick)
-            Machine.Yield();
-    }
+    static void CollectInHandler(int round) =>
+        RunInHandler(Scheduler.Cpus[round % Machine.CpuCount], &Heap.Collect);
 
     static void CollectMasked(int round)
     {
@@ -256,10 +261,23 @@ static unsafe partial class Tests
         Machine.UnmaskInterrupts();
     }
 
+    static void CollectInEachWay(int round)
+    {
+        if (round % 3 == 0)
+            CollectInHandler(round);
+        else
+            CollectInTurn(round);
+    }
+
+    static ulong FewerPreemptions => Kernel.PreemptionsWanted / 4 + 1000;
+
+    static bool ThrowersLoseNothing() =>
+        CollectPreempted(&NewThrowers, FewerPreemptions, &CollectInEachWay);
+
     static bool CollectsWithoutHijacking(delegate*<int, void> collect)
     {
         RgcKernelScans before = Heap.Scans();
-        bool hasWorked = CollectPreempted(Kernel.PreemptionsWanted / 4 + 1000, collect);
+        bool hasWorked = CollectPreempted(&NewWorkers, FewerPreemptions, collect);
         return hasWorked && Heap.Scans().HurriedConservativeWords > before.HurriedConservativeWords;
     }
 

@@ -44,12 +44,14 @@ static unsafe partial class Tests
         RunSurvivalTests();
         RunLifetimeTests();
         RunStackTests();
+        RunThrowingTests();
         RunQueryTests();
     }
 
     public static void RunWithThreads()
     {
         RunThreadTests();
+        RunHandlerTests();
         RunPreemptionTests();
     }
 

@@ -1,4 +1,4 @@
-"""Usage: boot.py CPU FOLDER GCINFO_DUMP. Boots the example kernel on each heap."""
+"""Usage: boot.py CPU FOLDER GCINFO_DUMP CLASS. Boots the example kernel in that class's ways."""
 
 import json
 import os
@@ -8,19 +8,32 @@ import sys
 import unittest
 from pathlib import Path
 
-CPU, FOLDER, GCINFO_DUMP = sys.argv[1:]
+CPU, FOLDER, GCINFO_DUMP, CLASS = sys.argv[1:]
 RUN = Path(__file__).resolve().parent.parent / "run"
-PREEMPTIONS = 100_000 if os.environ.get("RIGEL_FULL") else 3_000
+IS_FULL = bool(os.environ.get("RIGEL_FULL"))
 
 
-class Kernel(unittest.TestCase):
+class Boot(unittest.TestCase):
+    preemptions = 0
+
     def boot(self, *options):
         result = subprocess.run([RUN, CPU, *options, "--output", FOLDER, "--preemptions",
-                                 str(PREEMPTIONS)], capture_output=True, text=True)
+                                 str(self.preemptions)], capture_output=True, text=True)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         collected = re.search(r"preemptions collected: (\d+)", result.stdout)
-        self.assertGreaterEqual(int(collected[1]), PREEMPTIONS)
+        self.assertGreaterEqual(int(collected[1]), self.preemptions)
         return result.stdout
+
+
+class Parallel(Boot):
+    preemptions = 20_000 if IS_FULL else 1_000
+
+    def test_cpus_run_at_once(self):
+        self.boot("--parallel")
+
+
+class InTurn(Boot):
+    preemptions = 100_000 if IS_FULL else 3_000
 
     def test_blocks_passes_and_repeats_exactly(self):
         self.assertEqual(self.boot(), self.boot())
@@ -37,4 +50,4 @@ class Kernel(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=[sys.argv[0], CLASS])

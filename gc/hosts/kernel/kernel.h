@@ -80,6 +80,13 @@ static inline void rgc_kernel_leave(uintptr_t entered)
     rgc_host_leave_critical(rgc_kernel_hook_argument(), entered);
 }
 
+// Whether the thread's last interrupt came where GCInfo describes it.
+static inline bool rgc_kernel_was_at_safe_stop(const rgc_kernel_thread *thread)
+{
+    uint64_t pc = __atomic_load_n(&thread->interrupted_pc, __ATOMIC_RELAXED);
+    return stackwalk_is_safe_stop(&rgc_kernel.program.walker, pc);
+}
+
 // --- cpu.c
 
 void rgc_kernel_relax(void);
@@ -101,10 +108,5 @@ void rgc_kernel_wait_while_held(rgc_kernel_thread *thread);
 // stopped by another thread when it returns.
 typedef void (*rgc_kernel_action)(rgc_kernel_thread *thread, void *argument);
 void rgc_kernel_at_rest(rgc_kernel_action action, void *argument);
-
-// --- roots.c
-
-// Whether the thread was interrupted where GCInfo describes it.
-bool rgc_kernel_is_at_safe_stop(const rgc_kernel_thread *thread);
 
 #endif

@@ -6,13 +6,6 @@ typedef struct root_scan {
     void *context;
 } root_scan;
 
-bool rgc_kernel_is_at_safe_stop(const rgc_kernel_thread *thread)
-{
-    uint64_t pc = __atomic_load_n(&thread->interrupted_pc, __ATOMIC_RELAXED);
-    return __atomic_load_n(&thread->interrupted, __ATOMIC_RELAXED) != NULL &&
-           stackwalk_is_safe_stop(&rgc_kernel.program.walker, pc);
-}
-
 static void walk_stack(const root_scan *scan, const stackwalk_stack *stack,
                        const stackwalk_context *context)
 {

@@ -36,6 +36,11 @@ rgc_heap *rgc_kernel_heap(void)
     return rgc_kernel.heap;
 }
 
+stackwalk_program *rgc_kernel_program(void)
+{
+    return &rgc_kernel.program;
+}
+
 static stackwalk_stub describe_code(const char *start, const char *end, stackwalk_stub_kind kind)
 {
     return (stackwalk_stub){.start = (uintptr_t)start, .end = (uintptr_t)end, .kind = kind};

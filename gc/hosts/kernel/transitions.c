@@ -141,13 +141,18 @@ void RhpReversePInvokeReturn(void **frame)
 // --- Polls and hijacks
 
 // A hijacked method may have jumped to an entry point, which then saw the trampoline as its caller.
-static void save_caller(rgc_kernel_thread *thread, stackwalk_registers *caller,
-                        stackwalk_transition *frame)
+static void restore_caller(rgc_kernel_thread *thread, stackwalk_registers *caller)
 {
     if (caller->pc == (uintptr_t)rgc_kernel_trampoline) {
         stackwalk_unhijack(&thread->hijack);
         caller->pc = thread->hijack.return_address;
     }
+}
+
+static void save_caller(rgc_kernel_thread *thread, stackwalk_registers *caller,
+                        stackwalk_transition *frame)
+{
+    restore_caller(thread, caller);
     stackwalk_context context = {.saved = caller, .stop = STACKWALK_AT_CALL};
     stackwalk_save_transition(rgc_kernel.program.methods.target, &context, frame);
 }
@@ -185,6 +190,14 @@ void rgc_kernel_unhijack(void)
 {
     uintptr_t entered = rgc_kernel_enter();
     stackwalk_unhijack(&rgc_kernel_current()->hijack);
+    rgc_kernel_leave(entered);
+}
+
+void rgc_kernel_unhijack_caller(stackwalk_registers *caller)
+{
+    uintptr_t entered = rgc_kernel_enter();
+    restore_caller(rgc_kernel_current(), caller);
+    rgc_kernel_unhijack();
     rgc_kernel_leave(entered);
 }
 
@@ -272,8 +285,10 @@ rgc_kernel_thread *rgc_kernel_enter_interrupt(rgc_kernel_thread *handler, void *
     if (!handler->has_own_stack) {
         handler->stack = thread->stack;
     }
+    // Any other place is no news. The collector would answer it with an interrupt, which would be
+    // pending when the thread resumes and be news in turn, so the thread would never move.
     bool is_news = rgc_kernel_world() == RGC_WORLD_GATHERING && thread->transition == NULL &&
-                   is_gathering_without(thread);
+                   is_gathering_without(thread) && rgc_kernel_was_at_safe_stop(thread);
     __atomic_store_n(&thread->interrupted, saved, __ATOMIC_RELEASE);
     if (is_news) {
         note_arrival();
@@ -308,5 +323,6 @@ bool rgc_kernel_may_run(const rgc_kernel_thread *thread)
     if (__atomic_load_n(&thread->transition, __ATOMIC_RELAXED) != NULL) {
         return !thread->is_yielding;
     }
-    return !rgc_kernel_is_at_safe_stop(thread);
+    return __atomic_load_n(&thread->interrupted, __ATOMIC_RELAXED) == NULL ||
+           !rgc_kernel_was_at_safe_stop(thread);
 }

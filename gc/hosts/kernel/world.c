@@ -6,7 +6,8 @@
 #include "kernel.h"
 
 enum {
-    // With no news, look again this often: that interrupts the other CPUs at new instructions.
+    // With no news, look again this often: that interrupts the other CPUs at new instructions. If
+    // their handlers take longer, the stragglers never get to run, so the time then doubles.
     GATHERING_NANOSECONDS = 200 * 1000,
     // What handlers may allocate during a gathering before they start a collection of their own.
     GATHERING_BUDGET = 256 * 1024,
@@ -106,16 +107,18 @@ void rgc_host_resume_world(void *host, rgc_thread *collector)
 static bool is_straggler(const rgc_kernel_thread *thread)
 {
     return thread != rgc_kernel_current() && thread->stopped.stop == STACKWALK_INTERRUPTED &&
-           !thread->is_given_up && !rgc_kernel_is_at_safe_stop(thread);
+           !thread->is_given_up && !rgc_kernel_was_at_safe_stop(thread);
 }
 
-static bool has_stragglers(void)
+// Zero if there are none. It changes, as a rule, when one of them moves.
+static uint64_t stragglers_fingerprint(void)
 {
-    const rgc_thread *each = rgc_first_thread(rgc_kernel.heap);
-    while (each != NULL && !is_straggler((const rgc_kernel_thread *)each)) {
-        each = each->next;
+    uint64_t sum = 0;
+    for (rgc_thread *each = rgc_first_thread(rgc_kernel.heap); each != NULL; each = each->next) {
+        const rgc_kernel_thread *thread = (const rgc_kernel_thread *)each;
+        sum = is_straggler(thread) ? (sum + 2 * thread->interrupted_pc) | 1 : sum;
     }
-    return each != NULL;
+    return sum;
 }
 
 static void give_up_on_stragglers(void)
@@ -127,16 +130,16 @@ static void give_up_on_stragglers(void)
     }
 }
 
-static void let_stragglers_run(rgc_kernel_thread *thread, void *host)
+static void let_stragglers_run(rgc_kernel_thread *thread, void *nanoseconds)
 {
     uint64_t arrivals = __atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED);
     uint64_t start = rgc_kernel_now();
     __atomic_store_n(&RhpTrapThreads, RGC_WORLD_GATHERING, __ATOMIC_SEQ_CST);
-    rgc_host_unlock(host);
+    rgc_host_unlock(rgc_kernel_hook_argument());
     do {
         rgc_kernel_pass_time(thread);
     } while (__atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED) == arrivals &&
-             rgc_kernel_now() - start < GATHERING_NANOSECONDS);
+             rgc_kernel_now() - start < *(const uint64_t *)nanoseconds);
     wait_for_ticket();
 }
 
@@ -149,14 +152,21 @@ static void gather_threads(void *host, rgc_kernel_thread *collector)
         rgc_set_budget(rgc_kernel.heap, GATHERING_BUDGET);
     }
     __atomic_store_n(&rgc_kernel.gatherer, collector, __ATOMIC_RELAXED);
-    do {
-        if (rgc_kernel_now() - start >= patience) {
+    uint64_t interval = GATHERING_NANOSECONDS;
+    for (uint64_t stragglers = stragglers_fingerprint(); stragglers != 0;) {
+        uint64_t round_start = rgc_kernel_now();
+        if (round_start - start >= patience) {
             give_up_on_stragglers();
             break;
         }
-        rgc_kernel_at_rest(let_stragglers_run, host);
+        uint64_t left = patience - (round_start - start);
+        rgc_kernel_at_rest(let_stragglers_run, &(uint64_t){interval < left ? interval : left});
+        bool has_run_out = rgc_kernel_now() - round_start >= interval;
         freeze_world(host, &collector->allocator);
-    } while (has_stragglers());
+        uint64_t before = stragglers;
+        stragglers = stragglers_fingerprint();
+        interval *= has_run_out && stragglers == before ? 2 : 1;
+    }
     __atomic_store_n(&rgc_kernel.gatherer, NULL, __ATOMIC_RELAXED);
     __atomic_store_n(&RhpTrapThreads, RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
 }
@@ -169,7 +179,7 @@ void rgc_host_stop_world(void *host, rgc_thread *collector)
     }
     freeze_world(host, collector);
     bool can_wait = rgc_kernel_can_yield(current);
-    if (can_wait && !rgc_kernel.config.never_hijack && has_stragglers()) {
+    if (can_wait && !rgc_kernel.config.never_hijack && stragglers_fingerprint() != 0) {
         gather_threads(host, current);
     }
     rgc_kernel.is_hurried = !can_wait;

@@ -77,8 +77,13 @@ void rgc_kernel_resume(rgc_kernel_thread *thread);
 // The scheduler should pass it over. Running it anyway is safe, but delays the collection.
 bool rgc_kernel_may_run(const rgc_kernel_thread *thread);
 
-// Restores the current thread's return addresses. Call it before a throw or a backtrace.
+// Restores the current thread's return addresses. Call it before a throw or a backtrace. The
+// youngest managed method can be hijacked anew, unless it was called by native code or a thunk.
 void rgc_kernel_unhijack(void);
+
+// The same, for a throw from registers that an entry point has saved, such as those given to
+// rgc_host_allocation_failed. Their PC is a hijacked one if the entry point was reached by a jump.
+void rgc_kernel_unhijack_caller(stackwalk_registers *caller);
 
 // --- Starting
 
@@ -118,6 +123,9 @@ const char *rgc_kernel_start(const rgc_kernel_config *config, rgc_kernel_thread 
 // For the functions of rigel/gc.h. One that waits is best reached by an ordinary P/Invoke; by any
 // other call, the caller's stack is scanned conservatively.
 rgc_heap *rgc_kernel_heap(void);
+
+// The kernel's method table and walker, for its backtraces and its exception dispatcher.
+stackwalk_program *rgc_kernel_program(void);
 
 // --- What root scans have found, since the start
 
