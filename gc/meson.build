@@ -18,7 +18,13 @@ gc_core_sources = files(
   'src/verify.c',
 )
 gc_heap_sources = {
-  'blocks': files('heaps/block_allocation.c', 'heaps/block_collection.c', 'heaps/block_pool.c'),
+  'blocks': files(
+    'heaps/block_allocation.c',
+    'heaps/block_cards.c',
+    'heaps/block_collection.c',
+    'heaps/block_pool.c',
+    'heaps/block_spans.c',
+  ),
   'segments': files('heaps/segments.c'),
   'bump': files('heaps/bump.c'),
 }

@@ -1,4 +1,4 @@
-// Allocation in the blocks heap. A thread owns one block for each size class that it uses, and
+// Small objects in the blocks heap. A thread owns one block for each size class that it uses, and
 // works through it from start to end, a run of free slots at a time. That is also the sweep.
 #include "../src/core.h"
 
@@ -8,7 +8,6 @@ enum {
     // Zeroed just before use, while the next is fetched. With one more slot it stays within the
     // 2 KiB above which glibc's memset takes a slower way on some processors.
     STRETCH_BYTES = 1792,
-    CACHE_LINE_SIZE = 64,
     LARGEST_CLASS_SIZE = RGC_BLOCK_SIZE / 2,
     LARGEST_EXACT_CLASS = RGC_LARGEST_INLINE_SLOT / RGC_GRANULE,
     LARGEST_EXACT_LOG = 8,
@@ -54,14 +53,11 @@ RGC_INLINE uint64_t free_slots_in_word(const rgc_block *block, size_t slot)
 // them: those loops have one length, so they cost no mispredicted branch for each hole.
 RGC_OUT_OF_LINE void zero_stretch(rgc_block *block, size_t first)
 {
-    size_t longest = rgc_slot_at(block, STRETCH_BYTES) + 1;
+    size_t longest = rgc_slots_in(block, STRETCH_BYTES) + 1;
     size_t end = rgc_min(first + longest, block->slot_count);
     size_t size = block->slot_size;
     size_t slot = rgc_next_slot(block, first, end, true);
     __builtin_memset((void *)(block->start + first * size), 0, (slot - first) * size);
-    for (size_t offset = 0; RGC_PREFETCHES && offset < STRETCH_BYTES; offset += CACHE_LINE_SIZE) {
-        __builtin_prefetch((const void *)(block->start + end * size + offset), 1);
-    }
     if (RGC_MINIMAL || size > RGC_LARGEST_INLINE_SLOT || slot - first >= RGC_WORD_BITS / 2) {
         block->zeroed_end = (uint16_t)slot;
         return;
@@ -73,6 +69,13 @@ RGC_OUT_OF_LINE void zero_stretch(rgc_block *block, size_t first)
         }
     }
     block->zeroed_end = (uint16_t)slot;
+}
+
+RGC_PREFETCHES_TO_WRITE static void fetch_stretch(uintptr_t start)
+{
+    for (size_t offset = 0; offset < STRETCH_BYTES; offset += RGC_CACHE_LINE_SIZE) {
+        __builtin_prefetch((const void *)(start + offset), 1);
+    }
 }
 
 // Claims the zeroed holes that follow a run, as far as one word of marks describes them.
@@ -94,10 +97,14 @@ RGC_INLINE bool open_run(rgc_thread *thread, rgc_cursor *cursor, rgc_block *bloc
     if (first == block->slot_count) {
         return false;
     }
+    size_t longest = rgc_is_stressed(thread->heap) ? 1 : rgc_slots_in(block, STRETCH_BYTES) + 1;
+    // A block with no survivors may be zeroed already, but is no nearer for that.
+    if (RGC_PREFETCHES && (first >= block->zeroed_end || block->survivors == 0)) {
+        fetch_stretch(rgc_slot_object(block, first + longest));
+    }
     if (first >= block->zeroed_end) {
         zero_stretch(block, first);
     }
-    size_t longest = rgc_is_stressed(thread->heap) ? 1 : rgc_slot_at(block, STRETCH_BYTES) + 1;
     size_t end = rgc_next_slot(block, first, rgc_min(first + longest, block->zeroed_end), true);
     size_t size = (end - first) * block->slot_size;
     cursor->next = rgc_slot_object(block, first);
@@ -131,79 +138,34 @@ uintptr_t rgc_space_carve(rgc_thread *thread, size_t slot_size, uint32_t flags)
     return cursor->next - slot_size;
 }
 
-static void note_young(rgc_space *space, const rgc_block *block)
-{
-    rgc_region_at(space, block->start)->young |= rgc_bit(rgc_block_index(block->start));
-}
-
-static rgc_block *new_block(rgc_heap *heap, size_t count, size_t slot_size, uint32_t flags)
-{
-    bool zeroed = false;
-    rgc_block *block = rgc_pool_take(heap, count, &zeroed);
-    if (block == NULL) {
-        return NULL;
-    }
-    bool is_large = slot_size > LARGEST_CLASS_SIZE;
-    block->use = flags & RGC_REFERENCES ? RGC_BLOCK_REFERENCES : RGC_BLOCK_LEAVES;
-    block->slot_size = slot_size;
-    block->slot_count = is_large ? 1 : (uint16_t)(RGC_BLOCK_SIZE / (uint32_t)slot_size);
-    block->reciprocal = is_large ? 0 : UINT32_MAX / (uint32_t)slot_size + 1;
-    block->used = is_large;
-    block->young_end = is_large;
-    block->zeroed_end = zeroed ? block->slot_count : 0;
-    if (RGC_GENERATIONS && (flags & RGC_REFERENCES)) {
-        for (size_t index = 0; index < count; index++) {
-            uintptr_t address = block->start + index * RGC_BLOCK_SIZE;
-            rgc_region_at(&heap->space, address)->scanned |= rgc_bit(rgc_block_index(address));
-        }
-    }
-    return block;
-}
-
-static uintptr_t reserve_large(rgc_thread *thread, size_t size, uint32_t flags, size_t *dirty_size)
-{
-    size_t count = (size + RGC_BLOCK_SIZE - 1) / RGC_BLOCK_SIZE;
-    rgc_block *block = new_block(thread->heap, count, count * RGC_BLOCK_SIZE, flags);
-    if (block == NULL) {
-        return 0;
-    }
-    note_young(&thread->heap->space, block);
-    thread->claimed_bytes += block->slot_size;
-    *dirty_size = block->zeroed_end != 0 ? 0 : size;
-    return rgc_slot_object(block, 0);
-}
-
 uintptr_t rgc_space_reserve(rgc_thread *thread, size_t slot_size, uint32_t flags,
                             size_t *dirty_size)
 {
+    uintptr_t object = RGC_MINIMAL ? 0 : rgc_share_span(thread, slot_size, flags, dirty_size);
+    if (object != 0) {
+        return object;
+    }
     if (slot_size > LARGEST_CLASS_SIZE) {
-        return reserve_large(thread, slot_size, flags, dirty_size);
+        return rgc_own_span(thread, slot_size, flags, dirty_size);
     }
     rgc_space *space = &thread->heap->space;
     size_t index =
         (size_t)(rgc_cursor_for(thread, size_class_of(&slot_size), flags) - thread->cursors);
-    uintptr_t object = 0;
     while ((object = rgc_space_carve(thread, slot_size, flags)) == 0) {
         rgc_block *block = space->with_room[index];
         if (block != NULL) {
             space->with_room[index] = block->next;
-        } else if ((block = new_block(thread->heap, 1, slot_size, flags)) == NULL) {
+        } else if ((block = rgc_new_span(thread->heap, 1, slot_size, flags)) == NULL) {
             break;
         }
-        block->cursor = (uint8_t)index;
-        note_young(space, block);
+        block->list = (uint8_t)index;
+        rgc_note_young(space, block);
         thread->buffers[index] = (uintptr_t)block;
         // Settling reads the frontier from the cursor, even if the block turns out to be full.
         uintptr_t frontier = rgc_slot_object(block, block->young_end);
         thread->cursors[index] = (rgc_cursor){frontier, frontier};
     }
     return object;
-}
-
-// Unlike rgc_slot_at, this takes the whole of a block.
-static uint16_t slots_in(const rgc_block *block, size_t size)
-{
-    return (uint16_t)((uint64_t)size * block->reciprocal >> RGC_RECIPROCAL_SHIFT);
 }
 
 void rgc_space_settle(rgc_thread *thread, bool keep)
@@ -215,8 +177,8 @@ void rgc_space_settle(rgc_thread *thread, bool keep)
         if (block == NULL) {
             continue;
         }
-        block->young_end = slots_in(block, cursor->next - block->start);
-        block->used -= slots_in(block, cursor->limit - cursor->next);
+        block->young_end = (uint16_t)rgc_slots_in(block, cursor->next - block->start);
+        block->used -= (uint16_t)rgc_slots_in(block, cursor->limit - cursor->next);
         if (!RGC_MINIMAL) {
             block->used -= (uint16_t)rgc_count_bits(thread->holes[index]);
             thread->holes[index] = 0;
@@ -240,8 +202,8 @@ void rgc_space_unsettle(rgc_thread *thread)
         rgc_block *block = (rgc_block *)thread->buffers[index];
         if (block != NULL) {
             const rgc_cursor *cursor = &thread->cursors[index];
-            block->young_end += slots_in(block, cursor->limit - cursor->next);
-            block->used += slots_in(block, cursor->limit - cursor->next);
+            block->young_end += (uint16_t)rgc_slots_in(block, cursor->limit - cursor->next);
+            block->used += (uint16_t)rgc_slots_in(block, cursor->limit - cursor->next);
             block->held = false;
         }
     }

@@ -1,16 +1,14 @@
-// The blocks heap's part in a collection: finding objects, scanning cards and sorting blocks.
+// The blocks heap's part in a collection: finding objects, marking them and sorting blocks.
 #include "../src/core.h"
 
 #if RGC_HEAP == RGC_HEAP_BLOCKS
 
 enum {
-    CARD_SIZE = 1 << RGC_CARD_SHIFT,
-    BLOCK_CARDS = RGC_BLOCK_SIZE / CARD_SIZE,
     // A block with less than this part free is not worth allocating in, unless memory is short.
     WORTHWHILE_ROOM_DIVISOR = 8,
     // Moving on to the next hole costs as much as allocating several objects.
     WORTHWHILE_HOLE_SLOTS = 16,
-    IDLE_SHARE_OF_LIMIT = 16,
+    IDLE_SHARE_OF_LIMIT = 4,
 };
 
 static bool holds_object(const rgc_block *block, size_t slot)
@@ -24,10 +22,7 @@ static bool holds_object(const rgc_block *block, size_t slot)
 
 uintptr_t rgc_space_find(rgc_heap *heap, uintptr_t address)
 {
-    const rgc_block *block = rgc_block_at(&heap->space, address);
-    if (block != NULL && block->head != NULL) {
-        block = block->head;
-    }
+    const rgc_block *block = rgc_first_block(rgc_block_at(&heap->space, address));
     if (block == NULL || block->use == RGC_BLOCK_UNUSED) {
         return 0;
     }
@@ -60,11 +55,64 @@ void rgc_space_forget_marks(rgc_heap *heap)
     }
 }
 
+// --- Marking in batches
+
+typedef struct candidate {
+    uintptr_t object;
+    rgc_block *block;
+    size_t slot;
+} candidate;
+
+RGC_INLINE uint64_t *mark_word(const candidate *seen)
+{
+    return &seen->block->marks[seen->slot / RGC_WORD_BITS];
+}
+
+// Each step fetches what the next will need.
+RGC_INLINE size_t locate(rgc_space *space, const uintptr_t *objects, size_t count, candidate *seen)
+{
+    for (size_t index = 0; index < count; index++) {
+        __builtin_prefetch(rgc_likely_block(space, objects[index]));
+    }
+    size_t found = 0;
+    for (size_t index = 0; index < count; index++) {
+        rgc_block *block = rgc_block_of(space, objects[index]);
+        if (block != NULL) {
+            seen[found] = (candidate){objects[index], block, rgc_slot_at(block, objects[index])};
+            __builtin_prefetch(mark_word(&seen[found++]));
+        }
+    }
+    return found;
+}
+
+RGC_PREFETCHES_TO_WRITE size_t rgc_space_mark_batch(rgc_space *space, uintptr_t *objects,
+                                                    size_t count)
+{
+    candidate seen[RGC_BATCH_SIZE];
+    count = locate(space, objects, count, seen);
+    uint64_t unmarked = 0;
+    for (size_t index = 0; index < count; index++) {
+        unmarked |= (uint64_t)!rgc_bit_is_set(seen[index].block->marks, seen[index].slot) << index;
+    }
+    // An atomic operation would wait for each word to come from another processor, one by one.
+    for (uint64_t left = unmarked; left != 0;) {
+        __builtin_prefetch(mark_word(&seen[rgc_take_lowest(&left)]), 1);
+    }
+    size_t kept = 0;
+    while (unmarked != 0) {
+        const candidate *next = &seen[rgc_take_lowest(&unmarked)];
+        objects[kept] = next->object;
+        kept += rgc_mark_slot(next->block, next->slot, true) == RGC_MARKED_WITH_REFERENCES;
+    }
+    return kept;
+}
+
 // --- When the mark stack overflows
 
 void rgc_space_defer(rgc_heap *heap, uintptr_t object)
 {
-    rgc_region_at(&heap->space, object)->deferred |= rgc_bit(rgc_block_index(object));
+    uintptr_t start = RGC_MINIMAL ? object : rgc_block_of(&heap->space, object)->start;
+    rgc_region_at(&heap->space, start)->deferred |= rgc_bit(rgc_block_index(start));
 }
 
 void rgc_space_rescan(rgc_heap *heap, rgc_marker *marker)
@@ -77,69 +125,6 @@ void rgc_space_rescan(rgc_heap *heap, rgc_marker *marker)
                     rgc_mark_again(marker, rgc_slot_object(block, slot));
                 }
             }
-        }
-    }
-}
-
-// --- Cards
-
-// One bit for each dirty card of a block. A card's byte is 0 or 1.
-static uint64_t dirty_cards(uint8_t *cards, uintptr_t block_start)
-{
-    const uint64_t lowest_bits = 0x0101010101010101;
-    const uint64_t gather_into_top_byte = 0x0102040810204080;
-    const uint8_t *first = rgc_card_of(cards, (void *)block_start);
-    uint64_t dirty = 0;
-    for (size_t card = 0; card < BLOCK_CARDS; card += sizeof(uint64_t)) {
-        uint64_t bytes = 0;
-        __builtin_memcpy(&bytes, first + card, sizeof bytes);
-        dirty |= (bytes & lowest_bits) * gather_into_top_byte >> (RGC_WORD_BITS - 8) << card;
-    }
-    return dirty;
-}
-
-static void scan_old_objects(rgc_marker *marker, const rgc_block *block, uintptr_t from,
-                             uintptr_t to)
-{
-    size_t end = rgc_min(rgc_slot_at(block, to - 1) + 1, block->slot_count);
-    size_t slot = rgc_slot_at(block, from);
-    for (; (slot = rgc_next_slot(block, slot, end, true)) < end; slot++) {
-        rgc_mark_fields(marker, rgc_slot_object(block, slot), from, to);
-    }
-}
-
-static void scan_block_cards(rgc_heap *heap, rgc_marker *marker, const rgc_block *part)
-{
-    const rgc_block *block = part->head != NULL ? part->head : part;
-    if (block->survivors == 0) {
-        return;
-    }
-    uint64_t dirty = dirty_cards(heap->config.cards, part->start);
-    uint64_t firsts = dirty & ~(dirty << 1);
-    uint64_t lasts = dirty & ~(dirty >> 1);
-    while (firsts != 0) {
-        uintptr_t from = part->start + rgc_take_lowest(&firsts) * CARD_SIZE;
-        uintptr_t to = part->start + (rgc_take_lowest(&lasts) + 1) * CARD_SIZE;
-        scan_old_objects(marker, block, from, to);
-    }
-}
-
-void rgc_space_scan_cards(rgc_heap *heap, rgc_marker *marker)
-{
-    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
-        for (uint64_t blocks = region->scanned; blocks != 0;) {
-            scan_block_cards(heap, marker, &region->blocks[rgc_take_lowest(&blocks)]);
-        }
-    }
-}
-
-// Apart from the scan, because blocks far from each other may share cards.
-void rgc_space_clean_cards(rgc_heap *heap)
-{
-    for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
-        for (uint64_t blocks = region->scanned; blocks != 0;) {
-            uintptr_t start = region->blocks[rgc_take_lowest(&blocks)].start;
-            __builtin_memset(rgc_card_of(heap->config.cards, (void *)start), 0, BLOCK_CARDS);
         }
     }
 }
@@ -195,10 +180,11 @@ static void sort_block(rgc_heap *heap, rgc_block *block, rgc_collection_kind kin
     size_t room = block->slot_count - block->survivors;
     size_t too_little = kind == RGC_THOROUGH ? 0 : block->slot_count / WORTHWHILE_ROOM_DIVISOR;
     if (block->survivors == 0) {
-        rgc_pool_give(heap, block, (block->slot_size + RGC_BLOCK_SIZE - 1) / RGC_BLOCK_SIZE);
+        size_t size = block->slot_size * block->slot_count;
+        rgc_pool_give(heap, block, (size + RGC_BLOCK_SIZE - 1) / RGC_BLOCK_SIZE);
     } else if (room > too_little && (kind == RGC_THOROUGH || !leave_idle(heap, block, room))) {
-        block->next = heap->space.with_room[block->cursor];
-        heap->space.with_room[block->cursor] = block;
+        block->next = heap->space.with_room[block->list];
+        heap->space.with_room[block->list] = block;
     }
 }
 
@@ -229,7 +215,7 @@ static void sweep_block(rgc_heap *heap, rgc_block *block, rgc_collection *collec
 // Takes the blocks that are about to be swept off the lists. The young ones come first there.
 static void unlist_blocks(rgc_space *space, bool only_young)
 {
-    for (size_t index = 0; index < RGC_CURSOR_COUNT; index++) {
+    for (size_t index = 0; index < RGC_LIST_COUNT; index++) {
         rgc_block *block = only_young ? space->with_room[index] : NULL;
         while (block != NULL && (rgc_region_at(space, block->start)->young &
                                  rgc_bit(rgc_block_index(block->start)))) {

@@ -7,6 +7,7 @@ enum {
     SMALLEST_CHUNK_BLOCKS = 8,
     CHUNK_GROWTH_DIVISOR = 2, // a new chunk is at most this part of the heap
     LARGEST_REMAINDER_DIVISOR = 8,
+    TRIMS_IN_PERIOD = 4,
 };
 
 static uintptr_t block_address(const rgc_region *region, size_t index)
@@ -125,6 +126,7 @@ static bool leave_pool(rgc_heap *heap, rgc_region *region, size_t index)
     region->empty &= ~rgc_bit(index);
     region->zeroed &= ~rgc_bit(index);
     region->discarded &= ~rgc_bit(index);
+    region->used_lately[0] |= RGC_MINIMAL ? 0 : rgc_bit(index);
     return zeroed;
 }
 
@@ -248,11 +250,24 @@ static void discard_blocks(rgc_heap *heap, rgc_region *region, uint64_t blocks)
     }
 }
 
-// The blocks that are kept are those that allocation will come to first.
+static void start_period(rgc_space *space)
+{
+    for (rgc_region *region = space->regions; region != NULL; region = region->next) {
+        region->used_lately[1] = region->used_lately[0];
+        region->used_lately[0] = 0;
+    }
+}
+
+// The blocks that are kept are those that allocation will come to first. Large objects leave gaps,
+// so a heap may need more than was planned: it also keeps what it has used lately.
 void rgc_space_trim(rgc_heap *heap, size_t spare_bytes)
 {
     rgc_space *space = &heap->space;
     size_t spare_blocks = spare_bytes / RGC_BLOCK_SIZE;
+    bool is_unasked = heap->current.reason == RGC_REASON_BUDGET;
+    if (!RGC_MINIMAL && ++space->trims % TRIMS_IN_PERIOD == 0) {
+        start_period(space);
+    }
     if (space->owned_blocks - space->occupied_blocks <= spare_blocks) {
         restart_searches(space);
         return;
@@ -261,6 +276,9 @@ void rgc_space_trim(rgc_heap *heap, size_t spare_bytes)
         uint64_t surplus = region->empty;
         for (; surplus != 0 && spare_blocks > 0; spare_blocks--) {
             rgc_take_lowest(&surplus);
+        }
+        if (!RGC_MINIMAL && is_unasked) {
+            surplus &= ~(region->used_lately[0] | region->used_lately[1]);
         }
         for (uint64_t left = surplus; left != 0;) {
             rgc_block *block = &region->blocks[rgc_take_lowest(&left)];

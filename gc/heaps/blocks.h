@@ -2,7 +2,8 @@
 //
 // A slot holds an object if it is marked or lies in its block's young range. Marks stay set between
 // collections, so the marked objects are the old ones, and any other slot is free to allocate.
-// A large object takes a span of whole blocks, the first of which describes it as its only slot.
+// Larger objects lie in a span of several blocks, alone or with a few others. The first block
+// describes all its slots.
 #ifndef RIGEL_GC_BLOCKS_H
 #define RIGEL_GC_BLOCKS_H
 
@@ -12,12 +13,16 @@
 
 enum {
     RGC_WORD_BITS = 64,
+    RGC_CACHE_LINE_SIZE = 64,
     RGC_BLOCK_SHIFT = 15,
     RGC_REGION_BLOCKS = RGC_WORD_BITS, // so that a set of a region's blocks is one word
     RGC_REGION_SHIFT = 21,
     RGC_DIRECTORY_SIZE = 1 << RGC_DIRECTORY_BITS,
     RGC_BITMAP_WORDS = (RGC_BLOCK_SIZE / RGC_SMALLEST_SLOT + RGC_WORD_BITS - 1) / RGC_WORD_BITS,
     RGC_RECIPROCAL_SHIFT = 32,
+    RGC_SHARED_SPAN_SIZES = RGC_MINIMAL ? 0 : 6,
+    // The lists of blocks with room: one for each cursor, then two for each such size.
+    RGC_LIST_COUNT = RGC_CURSOR_COUNT + 2 * RGC_SHARED_SPAN_SIZES,
 };
 
 typedef enum rgc_block_use {
@@ -30,7 +35,7 @@ typedef struct rgc_block {
     uintptr_t start;
     size_t slot_size;
     struct rgc_block *next; // among the blocks of its class that have room
-    struct rgc_block *head; // in the later blocks of a large object: the first
+    struct rgc_block *head; // in the later blocks of a span: the first
     uint32_t chunk_blocks;  // in the first block of what the host gave: its length
     uint16_t slot_count;
     uint16_t used;      // slots that hold objects or lie in a thread's run
@@ -38,11 +43,12 @@ typedef struct rgc_block {
     uint16_t young_start;
     uint16_t young_end;
     uint16_t zeroed_end; // the free slots from young_end to here are zeroed
-    uint8_t cursor;      // the index of the cursors that it serves
+    uint8_t list;        // its index in rgc_space.with_room
     bool held;           // by a thread that keeps its run through this collection
     uint8_t use;         // an rgc_block_use
-    uint32_t reciprocal; // of slot_size; zero for a large object
-    uint64_t marks[RGC_BITMAP_WORDS];
+    uint32_t reciprocal; // of slot_size; zero for a span of one slot
+    // Apart from the above, which marking threads only read.
+    _Alignas(RGC_CACHE_LINE_SIZE) uint64_t marks[RGC_BITMAP_WORDS];
     uint64_t old_marks[RGC_BITMAP_WORDS]; // during a full collection; otherwise clear
 } rgc_block;
 
@@ -55,10 +61,11 @@ typedef struct rgc_region {
     uint64_t empty;
     uint64_t zeroed;    // of the empty
     uint64_t discarded; // of the zeroed
-    uint64_t in_use;    // all but the empty and the later blocks of large objects
+    uint64_t in_use;    // all but the empty and the later blocks of spans
     uint64_t young;     // allocated in since the last collection
     uint64_t scanned;   // holding references
     uint64_t deferred;
+    uint64_t used_lately[2]; // taken from the pool in this period of collections, and the last
     rgc_block blocks[RGC_REGION_BLOCKS];
 } rgc_region;
 
@@ -72,8 +79,11 @@ typedef struct rgc_space {
     rgc_region *regions; // oldest first
     size_t owned_blocks;
     size_t occupied_blocks;
+    size_t trims;
     rgc_pool_search searches[2]; // for one block, and for several
-    rgc_block *with_room[RGC_CURSOR_COUNT];
+    rgc_region *card_region;     // how far the scan of cards has come
+    uint64_t card_blocks;        // what is left of that region
+    rgc_block *with_room[RGC_LIST_COUNT];
     rgc_region *directory[RGC_DIRECTORY_SIZE];
 } rgc_space;
 
@@ -92,16 +102,46 @@ RGC_INLINE size_t rgc_block_index(uintptr_t address)
     return (address >> RGC_BLOCK_SHIFT) % RGC_REGION_BLOCKS;
 }
 
+// The block of `address`, unless regions share its directory entry.
+RGC_INLINE rgc_block *rgc_likely_block(const rgc_space *space, uintptr_t address)
+{
+    rgc_region *region = space->directory[(address >> RGC_REGION_SHIFT) % RGC_DIRECTORY_SIZE];
+    return region != NULL ? &region->blocks[rgc_block_index(address)] : NULL;
+}
+
+// Regions are all aligned alike, so their numbers would evict one another from the cache.
 RGC_INLINE rgc_block *rgc_block_at(const rgc_space *space, uintptr_t address)
 {
+    rgc_block *likely = rgc_likely_block(space, address);
+    if (!RGC_MINIMAL &&
+        __builtin_expect(likely == NULL || address - likely->start < RGC_BLOCK_SIZE, 1)) {
+        return likely;
+    }
     rgc_region *region = rgc_region_at(space, address);
     return region != NULL ? &region->blocks[rgc_block_index(address)] : NULL;
 }
 
+RGC_INLINE rgc_block *rgc_first_block(rgc_block *part)
+{
+    return __builtin_expect(part != NULL && part->head != NULL, 0) ? part->head : part;
+}
+
+// The block that describes an exact reference. Only a shared span has objects past its first block.
+RGC_INLINE rgc_block *rgc_block_of(const rgc_space *space, uintptr_t object)
+{
+    rgc_block *block = rgc_block_at(space, object);
+    return RGC_SHARED_SPAN_SIZES != 0 ? rgc_first_block(block) : block;
+}
+
+// How many whole slots fit in `size`. Past one block, it is exact for whole granules only.
+RGC_INLINE size_t rgc_slots_in(const rgc_block *block, size_t size)
+{
+    return (size_t)((uint64_t)size * block->reciprocal >> RGC_RECIPROCAL_SHIFT);
+}
+
 RGC_INLINE size_t rgc_slot_at(const rgc_block *block, uintptr_t address)
 {
-    return (size_t)((uint64_t)(address % RGC_BLOCK_SIZE) * block->reciprocal >>
-                    RGC_RECIPROCAL_SHIFT);
+    return rgc_slots_in(block, (address & -(uintptr_t)RGC_GRANULE) - block->start);
 }
 
 RGC_INLINE uint64_t rgc_bit(size_t index)
@@ -115,14 +155,9 @@ RGC_INLINE bool rgc_bit_is_set(const uint64_t *bitmap, size_t index)
            0;
 }
 
-RGC_INLINE rgc_marking rgc_space_mark(rgc_space *space, uintptr_t object, bool shared)
+// An unused block may get its first bit set here; its `use` still gives the right answer.
+RGC_INLINE rgc_marking rgc_mark_slot(rgc_block *block, size_t slot, bool shared)
 {
-    rgc_block *block = rgc_block_at(space, object);
-    if (block == NULL) {
-        return RGC_ALREADY_MARKED;
-    }
-    // An unused block may get its first bit set here; its `use` still gives the right answer.
-    size_t slot = rgc_slot_at(block, object);
     uint64_t *word = &block->marks[slot / RGC_WORD_BITS];
     uint64_t marks = shared ? __atomic_load_n(word, __ATOMIC_RELAXED) : *word;
     if (marks & rgc_bit(slot)) {
@@ -136,9 +171,16 @@ RGC_INLINE rgc_marking rgc_space_mark(rgc_space *space, uintptr_t object, bool s
     return (rgc_marking)block->use;
 }
 
+RGC_INLINE rgc_marking rgc_space_mark(rgc_space *space, uintptr_t object, bool shared)
+{
+    rgc_block *block = rgc_block_of(space, object);
+    return block != NULL ? rgc_mark_slot(block, rgc_slot_at(block, object), shared)
+                         : RGC_ALREADY_MARKED;
+}
+
 RGC_INLINE bool rgc_space_is_marked(const rgc_space *space, uintptr_t object)
 {
-    const rgc_block *block = rgc_block_at(space, object);
+    const rgc_block *block = rgc_block_of(space, object);
     return block == NULL || block->use == RGC_BLOCK_UNUSED ||
            rgc_bit_is_set(block->marks, rgc_slot_at(block, object));
 }
@@ -206,6 +248,20 @@ RGC_INLINE uintptr_t rgc_space_hop(rgc_thread *thread, size_t slot_size, uint32_
     cursor->limit = object + length * slot_size;
     return object;
 }
+
+RGC_INLINE void rgc_note_young(rgc_space *space, const rgc_block *block)
+{
+    rgc_region_at(space, block->start)->young |= rgc_bit(rgc_block_index(block->start));
+}
+
+// --- Spans
+
+// Cuts `count` empty blocks into slots. Null if there is no memory.
+rgc_block *rgc_new_span(rgc_heap *heap, size_t count, size_t slot_size, uint32_t flags);
+
+// Two parts of rgc_space_reserve. The first also returns zero for a size that shares no span.
+uintptr_t rgc_share_span(rgc_thread *thread, size_t size, uint32_t flags, size_t *dirty_size);
+uintptr_t rgc_own_span(rgc_thread *thread, size_t size, uint32_t flags, size_t *dirty_size);
 
 // --- The pool of empty blocks
 

@@ -22,6 +22,10 @@ typedef enum rgc_marking {
     RGC_MARKED_WITH_REFERENCES,
 } rgc_marking;
 
+enum {
+    RGC_BATCH_SIZE = 32
+};
+
 typedef struct rgc_marker rgc_marker;
 
 #if RGC_HEAP == RGC_HEAP_BLOCKS
@@ -80,6 +84,10 @@ void rgc_space_walk(rgc_heap *heap, rgc_object_visitor visit, void *context);
 
 void rgc_space_forget_marks(rgc_heap *heap);
 
+// Marks up to RGC_BATCH_SIZE objects while other threads mark too. Leaves in `objects` those that
+// now need scanning, and returns their number. Only with RGC_BATCHES.
+size_t rgc_space_mark_batch(rgc_space *space, uintptr_t *objects, size_t count);
+
 // Remembers a marked object that the mark stack had no room for, and later hands all such objects,
 // and perhaps other marked ones, to rgc_mark_again.
 void rgc_space_defer(rgc_heap *heap, uintptr_t object);
@@ -93,8 +101,20 @@ void rgc_space_trim(rgc_heap *heap, size_t spare_bytes);
 
 // --- Generations
 
-// Hands the parts of old objects that lie in dirty cards to rgc_mark_fields.
-void rgc_space_scan_cards(rgc_heap *heap, rgc_marker *marker);
+// A bit for each card from `start` on.
+typedef struct rgc_cards {
+    uintptr_t start;
+    uint64_t dirty;
+} rgc_cards;
+
+// After a rewind, each call takes the next cards that need scanning, until it returns false.
+void rgc_space_rewind_cards(rgc_heap *heap);
+bool rgc_space_take_cards(rgc_heap *heap, rgc_cards *cards);
+
+// Hands the parts of old objects that lie in them to rgc_mark_fields, and returns how many cards
+// were dirty. Several threads may do so at once.
+size_t rgc_space_scan_cards(rgc_marker *marker, rgc_cards cards);
+
 void rgc_space_clean_cards(rgc_heap *heap);
 
 #pragma GCC visibility pop

@@ -27,7 +27,7 @@ static void mark_heap(rgc_thread *collector)
     rgc_heap *heap = collector->heap;
     rgc_start_marker(&heap->marker, heap);
     if (RGC_GENERATIONS && heap->current.kind == RGC_MINOR) {
-        rgc_space_scan_cards(heap, &heap->marker);
+        rgc_mark_from_cards(&heap->marker);
     } else {
         rgc_space_forget_marks(heap);
     }

@@ -23,6 +23,15 @@
 #define RGC_PREFETCHES 1
 #endif
 
+#define RGC_BATCHES (RGC_HEAP == RGC_HEAP_BLOCKS && RGC_THREADS && !RGC_FOR_SIZE)
+
+// Without this, x64 compilers fetch only to read. Processors that lack the instruction ignore it.
+#ifdef __x86_64__
+#define RGC_PREFETCHES_TO_WRITE __attribute__((target("prfchw")))
+#else
+#define RGC_PREFETCHES_TO_WRITE
+#endif
+
 // When to collect, and how much. Sizes are in bytes of slots.
 typedef struct rgc_policy {
     uint64_t next_collection; // the total allocated at which one is due
@@ -30,6 +39,7 @@ typedef struct rgc_policy {
     size_t full_threshold;    // how much may be old before the next is full
     size_t idle_bytes;        // free, but not offered for allocation before a full collection
     size_t footprint;         // how much memory is worth keeping
+    size_t soft_limit;        // or zero
     size_t least_budget;      // from config.smallest_budget up to roomy_budget
     size_t last_used;         // as of the last collection
     uint64_t last_allocated;

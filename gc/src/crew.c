@@ -90,6 +90,18 @@ static bool take_work(rgc_crew *crew, rgc_marker *marker)
     }
 }
 
+static bool scan_more_cards(rgc_crew *crew, rgc_marker *marker)
+{
+    rgc_cards cards;
+    lock_crew(crew);
+    bool has_cards = RGC_GENERATIONS && rgc_space_take_cards(crew->heap, &cards);
+    unlock_crew(crew);
+    if (has_cards) {
+        rgc_space_scan_cards(marker, cards);
+    }
+    return has_cards;
+}
+
 // The first thread to arrive carries on with the collector's own stack.
 static void mark_in_crew(void *argument)
 {
@@ -101,12 +113,15 @@ static void mark_in_crew(void *argument)
     }
     rgc_start_marker(marker, crew->heap);
     marker->crew = crew;
-    for (bool has_work = place == 0; has_work || take_work(crew, marker); has_work = false) {
-        while (!rgc_drain(marker, ENTRIES_BETWEEN_OFFERS)) {
-            offer_work(crew, marker);
-        }
+    rgc_add_size(&crew->working, place != 0);
+    do {
+        do {
+            while (!rgc_drain(marker, ENTRIES_BETWEEN_OFFERS)) {
+                offer_work(crew, marker);
+            }
+        } while (scan_more_cards(crew, marker));
         rgc_add_size(&crew->working, -(size_t)1);
-    }
+    } while (take_work(crew, marker));
     marker->crew = NULL;
     if (place != 0) {
         rgc_shrink_mark_stack(marker);

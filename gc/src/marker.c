@@ -10,10 +10,12 @@ enum {
     DEEP_STACK = 1 << 14,
     // Helpers are woken only for work that outlasts this many objects.
     SOLO_QUOTA = 8192,
+    SOLO_CARDS = 512,
     // An object this close to the last one scanned is scanned at once, and what lies further in
     // the same direction is fetched. Any other waits in a queue while it is fetched.
     NEARBY_BYTES = 1024,
     LOOK_AHEAD_BYTES = 512,
+    NEIGHBOURHOOD_BYTES = 16 << 10, // about what one cache line of marks describes
     PREFETCH_DEPTH = RGC_PREFETCHES ? 16 : 1,
 };
 
@@ -23,7 +25,8 @@ typedef struct scan_state {
     uintptr_t *end;
     rgc_space *space;
     rgc_marker *marker;
-    bool is_plain; // known to be alone and not watching; a constant where this is inlined
+    bool is_plain;  // known to be alone and not watching; a constant where this is inlined
+    bool is_shared; // whether other threads mark too
 } scan_state;
 
 // --- The stack
@@ -110,14 +113,20 @@ RGC_INLINE void push(scan_state *state, uintptr_t entry)
     }
 }
 
+RGC_INLINE bool is_in_crew(const rgc_marker *marker)
+{
+    return RGC_THREADS && marker->crew != NULL;
+}
+
 RGC_INLINE bool is_plain(const rgc_marker *marker)
 {
-    return !(RGC_THREADS && marker->crew != NULL) && !(RGC_LIFETIME && marker->watching);
+    return !is_in_crew(marker) && !(RGC_LIFETIME && marker->watching);
 }
 
 RGC_INLINE scan_state begin_scan(rgc_marker *marker, bool plain)
 {
-    return (scan_state){marker->top, marker->end, &marker->heap->space, marker, plain};
+    bool shared = !plain && is_in_crew(marker);
+    return (scan_state){marker->top, marker->end, &marker->heap->space, marker, plain, shared};
 }
 
 // --- Scanning
@@ -127,8 +136,7 @@ RGC_INLINE void mark(scan_state *state, uintptr_t object)
     if (object == 0) {
         return;
     }
-    bool shared = RGC_THREADS && !state->is_plain && state->marker->crew != NULL;
-    rgc_marking marking = rgc_space_mark(state->space, object, shared);
+    rgc_marking marking = rgc_space_mark(state->space, object, state->is_shared);
     if (marking == RGC_MARKED_WITH_REFERENCES) {
         push(state, object);
     }
@@ -138,10 +146,55 @@ RGC_INLINE void mark(scan_state *state, uintptr_t object)
     }
 }
 
-RGC_INLINE void mark_place(void *state, rgc_reference *place)
+__attribute__((noinline)) static void mark_batch(rgc_marker *marker)
 {
+    scan_state state = begin_scan(marker, false);
+    size_t count = rgc_space_mark_batch(state.space, marker->batch, marker->batched);
+    for (size_t index = 0; index < count; index++) {
+        push(&state, marker->batch[index]);
+    }
+    marker->batched = 0;
+    marker->top = state.top;
+}
+
+// Returns whether there was one.
+RGC_INLINE bool end_batch(scan_state *state)
+{
+    if (!RGC_BATCHES || !state->is_shared || state->marker->batched == 0) {
+        return false;
+    }
+    state->marker->top = state->top;
+    mark_batch(state->marker);
+    state->top = state->marker->top;
+    state->end = state->marker->end;
+    return true;
+}
+
+// Whether this thread has lately marked near the object, and so has its mark in the cache.
+RGC_INLINE bool is_familiar(rgc_marker *marker, uintptr_t object)
+{
+    uint32_t place = (uint32_t)(object / NEIGHBOURHOOD_BYTES);
+    uint32_t *recent = &marker->recent_places[place % RGC_RECENT_PLACES];
+    bool was_seen = *recent == place;
+    *recent = place;
+    return was_seen;
+}
+
+// A mark that another thread wrote last is slow to come, so a crew fetches several at once.
+RGC_INLINE void mark_place(void *context, rgc_reference *place)
+{
+    scan_state *state = context;
+    rgc_marker *marker = state->marker;
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place lies inside an object
-    mark(state, (uintptr_t)*place);
+    uintptr_t object = (uintptr_t)*place;
+    if (!RGC_BATCHES || !state->is_shared || object == 0 || is_familiar(marker, object)) {
+        mark(state, object);
+        return;
+    }
+    marker->batch[marker->batched++] = object;
+    if (marker->batched == RGC_BATCH_SIZE) {
+        end_batch(state);
+    }
 }
 
 // Pushes where to go on before the slice's children, so the stack stays shallow.
@@ -213,10 +266,12 @@ RGC_INLINE void drain(rgc_marker *marker, size_t quota, bool plain)
     prefetch_queue queue;
     queue.first = 0;
     queue.last = 0;
-    for (uintptr_t entry = 0; (entry = next_entry(&state, &queue, entry, quota != 0)) != 0;) {
-        scan_entry(&state, entry);
-        quota -= RGC_THREADS && quota != 0;
-    }
+    do {
+        for (uintptr_t entry = 0; (entry = next_entry(&state, &queue, entry, quota != 0)) != 0;) {
+            scan_entry(&state, entry);
+            quota -= RGC_THREADS && quota != 0;
+        }
+    } while (end_batch(&state));
     marker->top = *top_of(&state);
 }
 
@@ -283,12 +338,33 @@ void rgc_mark_root(void *marker, void **place, uint32_t flags)
     rgc_mark_object(marker, (void *)object);
 }
 
+RGC_INLINE void mark_fields(scan_state state, const rgc_object *object, uintptr_t from,
+                            uintptr_t to)
+{
+    rgc_each_reference(object, rgc_object_size(object), from, to, mark_place, &state);
+    end_scan(&state);
+}
+
 void rgc_mark_fields(rgc_marker *marker, uintptr_t object, uintptr_t from, uintptr_t to)
 {
-    scan_state state = begin_scan(marker, true);
-    const rgc_object *fields = (const rgc_object *)object;
-    rgc_each_reference(fields, rgc_object_size(fields), from, to, mark_place, &state);
-    end_scan(&state);
+    if (is_in_crew(marker)) {
+        mark_fields(begin_scan(marker, false), (const rgc_object *)object, from, to);
+    } else {
+        mark_fields(begin_scan(marker, true), (const rgc_object *)object, from, to);
+    }
+}
+
+void rgc_mark_from_cards(rgc_marker *marker)
+{
+    rgc_heap *heap = marker->heap;
+    rgc_space_rewind_cards(heap);
+    size_t scanned = 0;
+    for (rgc_cards cards; rgc_space_take_cards(heap, &cards);) {
+        scanned += rgc_space_scan_cards(marker, cards);
+        if (RGC_THREADS && scanned >= SOLO_CARDS && heap->config.helpers.count != 0) {
+            rgc_drain_with_crew(marker);
+        }
+    }
 }
 
 void rgc_mark_again(rgc_marker *marker, uintptr_t object)

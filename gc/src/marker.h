@@ -11,6 +11,7 @@ enum {
     RGC_SLICE_SIZE = 256 * sizeof(void *),
     // The stack that needs no memory from the host. It has room for more than a slice yields.
     RGC_BUILT_IN_STACK = 384,
+    RGC_RECENT_PLACES = 64,
 };
 
 typedef struct rgc_crew rgc_crew;
@@ -25,6 +26,9 @@ struct rgc_marker {
     bool watching;    // whether a dependent handle waits for some object to be marked
     bool overflowed;  // whether the heap has deferred objects
     bool cannot_grow; // whether the host has refused a larger stack in this collection
+    size_t batched;   // objects that have been seen, and wait to be marked together
+    uintptr_t batch[RGC_BATCH_SIZE];
+    uint32_t recent_places[RGC_RECENT_PLACES];
     uintptr_t built_in[RGC_BUILT_IN_STACK];
 };
 
@@ -34,6 +38,9 @@ void rgc_shrink_mark_stack(rgc_marker *marker);
 // A stackwalk_visitor whose context is the marker.
 void rgc_mark_root(void *marker, void **place, uint32_t flags);
 void rgc_mark_object(rgc_marker *marker, void *object);
+
+// Starts a minor collection.
+void rgc_mark_from_cards(rgc_marker *marker);
 
 // Scans the fields in [from, to) of an object that is already marked.
 void rgc_mark_fields(rgc_marker *marker, uintptr_t object, uintptr_t from, uintptr_t to);
@@ -49,7 +56,7 @@ void rgc_finish_marking(rgc_marker *marker);
 // Scans up to `quota` entries. Returns whether the stack is empty.
 bool rgc_drain(rgc_marker *marker, size_t quota);
 
-// Empties the marker's stack with the help of the host's threads.
+// Empties the marker's stack, and scans any cards that are left, with the host's threads.
 void rgc_drain_with_crew(rgc_marker *marker);
 void rgc_crew_defer(rgc_crew *crew, uintptr_t object);
 

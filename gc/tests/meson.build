@@ -9,6 +9,7 @@ gc_suite_sources = gc_model_sources + files(
   'test_lifetime.c',
   'test_memory.c',
   'test_mutator.c',
+  'test_room.c',
   'test_roots.c',
 )
 

@@ -7,6 +7,7 @@ Suite *test_suite(void)
     add_root_tests(suite);
     add_lifetime_tests(suite);
     add_memory_tests(suite);
+    add_room_tests(suite);
     add_inspection_tests(suite);
     return suite;
 }

@@ -8,6 +8,7 @@ void add_mutator_tests(Suite *suite);
 void add_root_tests(Suite *suite);
 void add_lifetime_tests(Suite *suite);
 void add_memory_tests(Suite *suite);
+void add_room_tests(Suite *suite);
 void add_inspection_tests(Suite *suite);
 
 #endif

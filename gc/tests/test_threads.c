@@ -291,6 +291,37 @@ START_TEST(helpers_mark_exactly_what_one_thread_would)
 }
 END_TEST
 
+// Each old node gets a young child, and beside each child lies garbage.
+START_TEST(helpers_scan_every_dirty_card)
+{
+    worker main_thread;
+    real_helpers = rgc_posix_start_helpers(3);
+    rgc_config config = {.helpers = {real_helpers.count, count_crews, real_helpers.yield},
+                         .smallest_budget = (size_t)64 * KIB * KIB};
+    rgc_thread *thread = create(config, &main_thread);
+    const uint32_t count = 40000;
+    node **nodes =
+        elements(main_thread.roots[0] = rgc_new_array(thread, type_of(REFERENCES), count, 0));
+    for (uint32_t index = 0; index < count; index++) {
+        rgc_store(cards, &nodes[index], rgc_new(thread, type_of(NODE)));
+    }
+    rgc_collect(thread, RGC_FULL);
+    crews = 0;
+    const uint32_t stride = 7919; // a prime, so that the children lie far from one another
+    for (uint32_t index = 0; index < count; index++) {
+        rgc_store(cards, &nodes[index * stride % count]->left, rgc_new(thread, type_of(LEAF)));
+        rgc_new(thread, type_of(LEAF));
+    }
+    rgc_collect(thread, RGC_MINOR);
+    rgc_statistics totals;
+    rgc_get_statistics(thread, &totals);
+    ck_assert_uint_eq(totals.freed_objects, count);
+    ck_assert_uint_eq(crews, 1);
+    rgc_posix_destroy();
+    rgc_posix_stop_helpers();
+}
+END_TEST
+
 START_TEST(verification_panics_at_a_bad_root)
 {
     worker main_thread;
@@ -314,6 +345,9 @@ Suite *test_suite(void)
     }
     if (signals_are_prompt) {
         tcase_add_test(tests, a_loop_without_calls_is_stopped);
+    }
+    if (RGC_GENERATIONS) {
+        tcase_add_test(tests, helpers_scan_every_dirty_card);
     }
     return suite;
 }
