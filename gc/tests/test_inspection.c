@@ -57,6 +57,7 @@ START_TEST(events_come_in_order)
     memset(events, 0, sizeof events);
     start((rgc_config){.limit = MIB});
     rig.on_event = record_event;
+    rgc_set_budget(rig.heap, UINT64_MAX);
     ck_assert_ptr_null(rgc_new_array(&rig.thread, type_of(BYTES), MIB, 0));
     ck_assert_str_eq(events, RGC_GENERATIONS ? "smesmesmeo" : COLLECTS ? "smesmeo" : "o");
 }

@@ -71,6 +71,14 @@ void aot_collect_generation(int generation, bool thoroughly)
 
 // --- During a collection
 
+static void sample_memory_load(uint64_t now, uint64_t committed_bytes)
+{
+    if (history.load_sampled == 0 || now - history.load_sampled > LOAD_SAMPLE_NANOSECONDS) {
+        history.load_percent = aot_adapt_to_memory_load(committed_bytes);
+        history.load_sampled = now;
+    }
+}
+
 static void announce_start(const rgc_collection *collection)
 {
     static const uint32_t traced_reasons[] = {
@@ -82,7 +90,9 @@ static void announce_start(const rgc_collection *collection)
     int generation = collection->kind == RGC_MINOR ? requested_generation : OLDEST_GENERATION;
     history.under_way = collection;
     history.generation = (uint32_t)generation;
-    history.used_before = aot_statistics().used_bytes;
+    rgc_statistics totals = aot_statistics();
+    history.used_before = totals.used_bytes;
+    sample_memory_load(collection->start_nanoseconds, totals.committed_bytes);
     uint32_t reason = traced_reasons[collection->reason];
     const uint32_t blocking = 0;
     fire_triggered(ee_event_sink(), reason);
@@ -99,10 +109,6 @@ static aot_record make_record(const rgc_collection *collection, const rgc_statis
 {
     const rgc_collection *previous = &history.latest[0].collection;
     uint64_t now = end_time(collection);
-    if (history.load_sampled == 0 || now - history.load_sampled > LOAD_SAMPLE_NANOSECONDS) {
-        history.load_percent = aot_memory_load_percent();
-        history.load_sampled = now;
-    }
     uint64_t interval = now - (previous->number != 0 ? end_time(previous) : history.started);
     double share = (double)totals->total_pause_nanoseconds / (double)(now - history.started + 1);
     return (aot_record){

@@ -57,6 +57,9 @@ void aot_restore_reserve(uint64_t committed_bytes);
 uint64_t aot_available_memory(void);
 uint32_t aot_memory_load_percent(void);
 
+// The same, and has the heap plan for no more memory than the system can still give.
+uint32_t aot_adapt_to_memory_load(uint64_t committed_bytes);
+
 typedef void (*setting_visitor)(void *context, const char *name, const char *key, int type,
                                 int64_t value);
 void aot_list_settings(void *self, void *context, setting_visitor visit);

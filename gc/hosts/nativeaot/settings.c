@@ -13,6 +13,10 @@ enum {
     // The stock collector's rule for a container with a memory limit.
     CONTAINER_PERCENT = 75,
     SMALLEST_CONTAINER_LIMIT = 20 << 20,
+    // Garbage is not left to take the last of the system's memory.
+    LEFT_FREE_PERCENT = 5,
+    LARGEST_LEFT_FREE = 1 << 30,
+    SMALLEST_SOFT_LIMIT = 64 << 20,
 };
 
 enum {
@@ -134,12 +138,29 @@ uint64_t aot_available_memory(void)
     return aot_configured.limit != 0 ? aot_configured.limit : aot_configured.physical_memory;
 }
 
-uint32_t aot_memory_load_percent(void)
+static uint32_t read_memory_load(uint64_t *available)
 {
     uint32_t load = 0;
-    uint64_t available = 0;
     uint64_t restriction = aot_configured.is_in_container ? aot_configured.physical_memory : 0;
-    os_memory_status(restriction, &load, &available, NULL);
+    os_memory_status(restriction, &load, available, NULL);
+    return load;
+}
+
+uint32_t aot_memory_load_percent(void)
+{
+    uint64_t available = 0;
+    return read_memory_load(&available);
+}
+
+uint32_t aot_adapt_to_memory_load(uint64_t committed_bytes)
+{
+    uint64_t available = 0;
+    uint32_t load = read_memory_load(&available);
+    uint64_t reachable = committed_bytes + available;
+    uint64_t margin = aot_configured.physical_memory / PERCENT * LEFT_FREE_PERCENT;
+    margin = margin < LARGEST_LEFT_FREE ? margin : LARGEST_LEFT_FREE;
+    bool is_short = reachable < margin + SMALLEST_SOFT_LIMIT;
+    rgc_set_soft_limit(aot_heap, is_short ? SMALLEST_SOFT_LIMIT : reachable - margin);
     return load;
 }
 

@@ -284,6 +284,10 @@ void rgc_set_budget(rgc_heap *heap, uint64_t bytes);
 // Changes rgc_config.limit. Returns false, changing nothing, if the heap already holds more.
 bool rgc_set_limit(rgc_heap *heap, size_t limit);
 
+// From the next plan on, which each collection makes as it ends, the heap collects more often to
+// stay within this size. No allocation fails for it. Zero is none; RGC_MINIMAL ignores it.
+void rgc_set_soft_limit(rgc_heap *heap, size_t bytes);
+
 // --- Statistics
 
 // Exact, except that other threads' allocation counts as of their last refill.

@@ -1,17 +1,22 @@
 """Usage: test_behaviour.py RELEASE CPU. Runs program/ on the stock collector and on ours."""
 
+import os
 import re
 import signal
 import sys
 import tempfile
 import unittest
+from collections import namedtuple
 from pathlib import Path
 
-from hosted import FULL, build_program, run, toolchain
+from hosted import FULL, HERE, build_program, run, toolchain
 
 MIB = 1 << 20
 # qemu is slow to reserve the stock collector's unlimited heap.
 ROOMY = {"DOTNET_GCHeapHardLimit": f"{1024 * MIB:x}"}
+MOST_MARKING_THREADS = 8
+
+Footprint = namedtuple("Footprint", "peak_mib threads limit_mib")
 
 
 class Behaviour(unittest.TestCase):
@@ -35,6 +40,35 @@ class Behaviour(unittest.TestCase):
     def available(self, **environment):
         return [int(self.passes(command, "identity", **environment).stdout.split()[2])
                 for command in (self.rigel, self.stock)]
+
+    def footprint(self, command, files):
+        """Runs on a system whose cgroup and /proc have these files."""
+        if self.target.cpu != "x64":
+            self.skipTest("under qemu the process's size and threads are the emulator's")
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        files = {"proc/self/cgroup": "0::/", "group/memory.max": "max", **files,
+                 "proc/self/mountinfo": f"30 23 0:26 / {root}/group rw - cgroup2 cgroup2 rw"}
+        for name, line in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(line + "\n")
+        toolchain.run("cc", "-shared", "-fPIC", HERE / "mock_system.c", "-o", root / "mock.so")
+        result = self.passes(command, "footprint", LD_PRELOAD=root / "mock.so", MOCK_ROOT=root)
+        return Footprint(*map(int, result.stdout.split()[:3]))
+
+    def test_a_containers_limits_hold(self):
+        container = {"group/memory.max": str(200 * MIB), "group/cpu.max": "max 100000"}
+        ours, theirs = (self.footprint(command, container) for command in (self.rigel, self.stock))
+        self.assertEqual((ours.limit_mib, theirs.limit_mib), (150, 150))
+        self.assertLess(ours.peak_mib, 160)
+        one_processor = self.footprint(self.rigel, {**container, "group/cpu.max": "100000 100000"})
+        processors = min(len(os.sched_getaffinity(0)), MOST_MARKING_THREADS)
+        self.assertEqual(ours.threads - one_processor.threads, processors - 1)
+
+    def test_garbage_leaves_the_system_its_last_memory(self):
+        ample, short = (self.footprint(self.rigel, {"proc/meminfo": f"MemAvailable: {kib} kB"})
+                        for kib in (4 << 20, 10 << 10))
+        self.assertGreater(ample.peak_mib, 180)
+        self.assertLess(short.peak_mib, 140)
 
     def test_lifetime(self):
         self.passes_on_both("lifetime", **ROOMY)

@@ -73,6 +73,21 @@ static class Memory
         Between(ResidentAfterThreads(1500) - before, -100 * MiB, 3 * MiB);
     }
 
+    // The peak in MiB with 100 MiB alive among garbage, the threads that it took, and the limit.
+    public static void PrintFootprint()
+    {
+        object[][] kept = [.. Enumerable.Range(0, 100 * 1024).Select(_ => new object[125])];
+        long peak = 0;
+        for (int round = 0; round < 100; round++)
+        {
+            MakeGarbage(4 * MiB);
+            peak = Math.Max(peak, Resident());
+        }
+        Console.WriteLine($"{peak / MiB} {Directory.GetDirectories("/proc/self/task").Length} " +
+            GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / MiB);
+        GC.KeepAlive(kept);
+    }
+
     static long BytesThatFit(int length)
     {
         var kept = new List<byte[]>(70 * MiB / length);

@@ -17,6 +17,7 @@ static class Program
                 "memory" => Memory.Tests,
                 "limit" => Memory.TestsUnderLimit,
                 "identity" => [Queries.PrintIdentity],
+                "footprint" => [Memory.PrintFootprint],
                 "unhandled" => [Memory.NeverLetGo],
                 "hole" => [Mutation.StoreWithoutBarrier],
                 _ => throw new ArgumentException(group),
