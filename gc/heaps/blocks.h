@@ -133,7 +133,7 @@ RGC_INLINE rgc_block *rgc_block_of(const rgc_space *space, uintptr_t object)
     return RGC_SHARED_SPAN_SIZES != 0 ? rgc_first_block(block) : block;
 }
 
-// How many whole slots fit in `size`. Past one block, it is exact for whole granules only.
+// How many whole slots fit in `size`. Exact within a block, and within the shared spans.
 RGC_INLINE size_t rgc_slots_in(const rgc_block *block, size_t size)
 {
     return (size_t)((uint64_t)size * block->reciprocal >> RGC_RECIPROCAL_SHIFT);
@@ -141,7 +141,7 @@ RGC_INLINE size_t rgc_slots_in(const rgc_block *block, size_t size)
 
 RGC_INLINE size_t rgc_slot_at(const rgc_block *block, uintptr_t address)
 {
-    return rgc_slots_in(block, (address & -(uintptr_t)RGC_GRANULE) - block->start);
+    return rgc_slots_in(block, address - block->start);
 }
 
 RGC_INLINE uint64_t rgc_bit(size_t index)

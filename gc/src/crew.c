@@ -96,7 +96,7 @@ static bool scan_more_cards(rgc_crew *crew, rgc_marker *marker)
     lock_crew(crew);
     bool has_cards = RGC_GENERATIONS && rgc_space_take_cards(crew->heap, &cards);
     unlock_crew(crew);
-    if (has_cards) {
+    if (RGC_GENERATIONS && has_cards) {
         rgc_space_scan_cards(marker, cards);
     }
     return has_cards;

@@ -354,6 +354,7 @@ void rgc_mark_fields(rgc_marker *marker, uintptr_t object, uintptr_t from, uintp
     }
 }
 
+#if RGC_GENERATIONS
 void rgc_mark_from_cards(rgc_marker *marker)
 {
     rgc_heap *heap = marker->heap;
@@ -366,6 +367,7 @@ void rgc_mark_from_cards(rgc_marker *marker)
         }
     }
 }
+#endif
 
 void rgc_mark_again(rgc_marker *marker, uintptr_t object)
 {

@@ -47,7 +47,7 @@ START_TEST(each_slot_of_a_span_lives_and_dies_alone)
             arrays[index] = make(BYTES, length);
             const char *bytes = elements(arrays[index]);
             require(bytes[0] == 0 && bytes[length - 1] == 0);
-            require(rgc_find_object(&rig.thread, bytes) == arrays[index]);
+            require(rgc_find_object(&rig.thread, bytes + length) == arrays[index]);
         }
         bool is_past_end = kept % 2 != 0;
         rig.roots[0] = is_past_end ? (char *)elements(arrays[kept]) + length : arrays[kept];
@@ -75,20 +75,28 @@ START_TEST(every_slot_of_a_span_has_its_cards_scanned)
 }
 END_TEST
 
-// The arrays hang from a comb that overflows the stack at every step.
+// A chain of wide arrays overflows the stack. Each of their elements is the last object of its
+// span, and the only one alive there.
 START_TEST(a_deferred_slot_of_a_span_is_scanned)
 {
     start((rgc_config){.poison = true, .smallest_budget = (size_t)256 * MIB});
-    uint32_t length = length_that_fills(REFERENCES, span_slot_kib[0] * KIB);
-    for (size_t count = 0; count < 1000; count++) {
-        node *spine = make_node(count);
-        store(&spine->left, make(REFERENCES, length));
-        store(elements(spine->left), make(LEAF, 0));
-        store(&spine->right, rig.roots[0]);
-        rig.roots[0] = spine;
+    uint32_t length = length_that_fills(REFERENCES, (size_t)20 * KIB);
+    const uint32_t width = 200;
+    const size_t links = 3;
+    for (size_t link = 0; link < links; link++) {
+        void *wide = make(REFERENCES, width + 1);
+        void **places = elements(wide);
+        for (uint32_t index = 0; index < width; index++) {
+            make(REFERENCES, length);
+            make(REFERENCES, length);
+            store(&places[index], make(REFERENCES, length));
+            store(elements(places[index]), make(LEAF, 0));
+        }
+        store(&places[width], rig.roots[0]);
+        rig.roots[0] = wide;
     }
     refuse_all_pages();
-    ck_assert_uint_eq(collect(RGC_FULL), 0);
+    ck_assert_uint_eq(collect(RGC_FULL), 2 * links * width);
     ck_assert_uint_gt(statistics().last.mark_stack_overflows, 0);
 }
 END_TEST

@@ -1,6 +1,6 @@
 // Preloaded, this shows a process the files under $MOCK_ROOT in place of the system's own, and a
 // cgroup file system of version 2.
-#define _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): the C library's own switch
 #include <dlfcn.h>
 #include <limits.h>
 #include <linux/magic.h>
