@@ -14,6 +14,24 @@ testing_dep = declare_dependency(
   dependencies: check_dep,
 )
 
+test('pages', python, args: files('tests/test_pages.py'), env: {'PYTHONPATH': python_path},
+  suite: 'manual', timeout: 300)
+
+# The pages show the tool, and the libraries as they are by default.
+if is_variable('gcinfo_dump') and is_variable('gc_shared') and runs_managed_code
+  examples = {
+    'env': {'PYTHONPATH': python_path},
+    'depends': [gcinfo_dump, dropin, gc_library, gcinfo_installed, stackwalk_installed],
+    'timeout': 1200,
+    'priority': 1,
+  }
+  follow = [files('tests/test_examples.py'), meson.project_build_root()]
+  test('examples', python, args: [follow, '--without', 'docs/stock-programs.md'], suite: 'manual',
+    kwargs: examples)
+  test('stock-programs-page', python, args: [follow, 'docs/stock-programs.md'],
+    suite: ['manual', 'install'], kwargs: examples)
+endif
+
 test('layers', python, args: files('tests/test_layers.py'), env: {'PYTHONPATH': python_path},
   suite: ['gcinfo', 'stackwalk', 'gc', 'tools'], timeout: 300)
 test('freestanding', python, args: files('freestanding.py'), suite: ['gcinfo', 'stackwalk'],
