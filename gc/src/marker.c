@@ -4,6 +4,8 @@
 
 enum {
     CONTINUATION = 1,
+    WITHIN_PORTION = 2, // beside CONTINUATION: another entry stands for the later portions
+    PORTION_BYTES = 64 << 10,
     // Without slices the stack grows with the longest array. Blocks need their code for cards too.
     SLICES = !RGC_MINIMAL || RGC_HEAP == RGC_HEAP_BLOCKS,
     // Roots and cards stop to drain a stack this deep, rather than grow it further.
@@ -15,6 +17,7 @@ enum {
     // the same direction is fetched. Any other waits in a queue while it is fetched.
     NEARBY_BYTES = 1024,
     LOOK_AHEAD_BYTES = 512,
+    FETCHED_BYTES = 64, // of a waiting object; they mostly straddle two cache lines
     NEIGHBOURHOOD_BYTES = 16 << 10, // about what one cache line of marks describes
     PREFETCH_DEPTH = RGC_PREFETCHES ? 16 : 1,
 };
@@ -140,7 +143,7 @@ RGC_INLINE void mark(scan_state *state, uintptr_t object)
     if (marking == RGC_MARKED_WITH_REFERENCES) {
         push(state, object);
     }
-    if (RGC_LIFETIME && !state->is_plain && state->marker->watching &&
+    if (RGC_LIFETIME && !state->is_plain && !state->is_shared && state->marker->watching &&
         marking != RGC_ALREADY_MARKED) {
         rgc_wake_dependents(state->marker->heap, object);
     }
@@ -197,16 +200,31 @@ RGC_INLINE void mark_place(void *context, rgc_reference *place)
     }
 }
 
+// In a crew, a huge object is cut into portions, so that another thread can take all that follows
+// one. Returns where this entry's work ends.
+RGC_INLINE uintptr_t end_of_portion(scan_state *state, uintptr_t entry, uintptr_t end)
+{
+    uintptr_t boundary = (entry | (PORTION_BYTES - 1)) + 1;
+    if (!state->is_shared || boundary >= end) {
+        return end;
+    }
+    if (!(entry & WITHIN_PORTION)) {
+        push(state, boundary | CONTINUATION);
+    }
+    return boundary;
+}
+
 // Pushes where to go on before the slice's children, so the stack stays shallow.
 RGC_INLINE void scan_slice(scan_state *state, uintptr_t entry)
 {
     uintptr_t address = object_of_entry(state->marker->heap, entry);
     const rgc_object *object = (const rgc_object *)address;
     size_t size = rgc_object_size(object);
-    uintptr_t from = entry & ~(uintptr_t)CONTINUATION;
+    uintptr_t end = end_of_portion(state, entry, address + size - RGC_HEADER_SIZE);
+    uintptr_t from = entry & ~(uintptr_t)(CONTINUATION | WITHIN_PORTION);
     uintptr_t to = from + RGC_SLICE_SIZE;
-    if (to < address + size - RGC_HEADER_SIZE) {
-        push(state, to | CONTINUATION);
+    if (to < end) {
+        push(state, to | CONTINUATION | (state->is_shared ? WITHIN_PORTION : 0));
     }
     rgc_each_reference(object, size, from, to, mark_place, state);
 }
@@ -250,6 +268,7 @@ RGC_INLINE uintptr_t next_entry(scan_state *state, prefetch_queue *queue, uintpt
             return entry;
         }
         __builtin_prefetch((const void *)entry);
+        __builtin_prefetch((const void *)(entry + FETCHED_BYTES - sizeof(void *)));
         queue->entries[queue->last++ % PREFETCH_DEPTH] = entry;
         if (queue->last - queue->first == PREFETCH_DEPTH) {
             break;
@@ -279,6 +298,9 @@ bool rgc_drain(rgc_marker *marker, size_t quota)
 {
     if (!RGC_FOR_SIZE && is_plain(marker)) {
         drain(marker, quota, true);
+    } else if (RGC_BATCHES && is_in_crew(marker)) {
+        // NOLINTNEXTLINE(bugprone-branch-clone): this copy is compiled knowing that it shares
+        drain(marker, quota, false);
     } else {
         drain(marker, quota, false);
     }
