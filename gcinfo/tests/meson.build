@@ -11,6 +11,7 @@ sanitized_gcinfo = static_library('gcinfo-sanitized',
   ),
   include_directories: [gcinfo_include, gcinfo_test_include, include_directories('../../testing')],
   dependencies: sanitizers_dep,
+  override_options: 'optimization=1',
 )
 
 # A build for size takes other paths through the decoder.

@@ -1,6 +1,7 @@
 sanitized_stackwalk = static_library('stackwalk-sanitized', stackwalk_sources,
   include_directories: stackwalk_source_includes,
   dependencies: sanitizers_dep,
+  override_options: 'optimization=1',
 )
 sanitized_stackwalk_dep = declare_dependency(
   link_with: [sanitized_stackwalk, sanitized_gcinfo],

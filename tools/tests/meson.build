@@ -1,8 +1,5 @@
-sanitized_libraries = static_library('tool-libraries-sanitized', gcinfo_sources, stackwalk_sources,
-                                     include_directories: stackwalk_source_includes,
-                                     dependencies: sanitizers_dep,
-                                     override_options: ['optimization=0'])
-sanitized_dump = executable('gcinfo-dump-sanitized', tool_sources, link_with: sanitized_libraries,
+sanitized_dump = executable('gcinfo-dump-sanitized', tool_sources,
+                            link_with: [sanitized_stackwalk, sanitized_gcinfo],
                             dependencies: [tool_deps, sanitizers_dep],
                             override_options: ['optimization=0'], kwargs: tool_settings)
 
