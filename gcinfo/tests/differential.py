@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "fixtures"))
 
 import foreign  # noqa: E402
+import foreign_bodies  # noqa: E402
 import stock_link  # noqa: E402
 import toolchain  # noqa: E402
 from toolchain import Target  # noqa: E402
@@ -58,7 +59,7 @@ def main(cpu):
                 TESTS / "differential.c", f"-I{TESTS / 'support'}", *objects])
             print(target, flush=True)
             for image in subjects(target, Path(scratch)):
-                command += foreign.stock_arguments(image, Path(scratch))
+                command += foreign_bodies.stock_arguments(image, Path(scratch))
             print(toolchain.run(*command), flush=True)
 
 

@@ -5,6 +5,7 @@ import subprocess
 import unittest
 
 import foreign
+import foreign_bodies
 import stock_link
 import toolchain
 from harness import (FAST, FULL_RUN, ToolTest, dump, is_same_method, objdump_returns,
@@ -36,7 +37,7 @@ class RealPrograms(ToolTest):
                              {"safepoint"} if target.release == 8 else set())
 
         command = [*stock_link.link_print_stock(Target(target.release, target.cpu), self.scratch),
-                   *foreign.stock_arguments(file, self.scratch), "-"]
+                   *foreign_bodies.stock_arguments(file, self.scratch), "-"]
         stock = subprocess.run(command, input="".join(f"{address:#x}\n" for address in sites),
                                text=True, capture_output=True, check=True)
         for (address, ours), theirs in zip(sites.items(), stock.stdout.splitlines(), strict=True):
