@@ -59,7 +59,7 @@ class Page(unittest.TestCase):
         settings = {"PREFIX": prefix, "PKG_CONFIG_PATH": packages,
                     "LD_LIBRARY_PATH": prefix / "lib" if is_installed else BUILD / "install"}
         if "dotnet " in script:
-            # The user's NuGet settings and packages are read, but never changed.
+            # NuGet gets settings and packages of its own, and may only read the user's packages.
             path.insert(1, toolchain.dotnet().parent)
             settings |= {"DOTNET_CLI_HOME": self.folder, "NUGET_PACKAGES": self.folder / "packages",
                          "NUGET_FALLBACK_PACKAGES": toolchain.compiler_folder(10).parents[2],
