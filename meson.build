@@ -15,9 +15,6 @@ add_project_arguments(
 # The three libraries run without an operating system.
 freestanding_args = ['-ffreestanding', '-fno-stack-protector']
 direct_call_args = cc.get_supported_arguments('-fno-semantic-interposition')
-# A subproject would otherwise be compiled as its parent's dialect of C.
-library_options = ['c_std=gnu11']
-installed_library = {'install': true, 'override_options': library_options}
 
 tools_option = get_option('tools').disable_auto_if(meson.is_subproject())
 tests_option = get_option('tests').disable_auto_if(meson.is_subproject())

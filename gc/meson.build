@@ -65,7 +65,6 @@ gc_args = gc_heap_args[get_option('gc_heap')] + gc_objects_args[get_option('gc_o
 gc_core = static_library('gc-core', gc_core_sources, gc_heap_sources[get_option('gc_heap')],
   c_args: gc_args + freestanding_args + direct_call_args,
   include_directories: gc_include,
-  override_options: library_options,
 )
 
 # A program takes from the archive only what it leaves undefined, so it can be its own host.
@@ -76,7 +75,7 @@ gc_library = static_library('rigel-gc',
   include_directories: [gc_include, gcinfo_include],
   objects: gc_core.extract_all_objects(recursive: false),
   dependencies: threads_dep,
-  kwargs: installed_library,
+  install: true,
 )
 gc_dep = declare_dependency(
   compile_args: gc_args,

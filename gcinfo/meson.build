@@ -24,7 +24,7 @@ gcinfo_static = static_library('rigel-gcinfo', gcinfo_sources,
   include_directories: gcinfo_include,
   # Packing the reader's fields into vector registers slows decoding.
   c_args: [freestanding_args, '-fno-tree-vectorize', direct_call_args],
-  kwargs: installed_library,
+  install: true,
 )
 gcinfo_dep = declare_dependency(
   link_with: gcinfo_static,

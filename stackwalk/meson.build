@@ -29,7 +29,7 @@ stackwalk_source_includes = [stackwalk_include, gcinfo_include, gcinfo_private_i
 stackwalk_static = static_library('rigel-stackwalk', stackwalk_sources,
   include_directories: stackwalk_source_includes,
   c_args: freestanding_args + direct_call_args,
-  kwargs: installed_library,
+  install: true,
 )
 stackwalk_dep = declare_dependency(
   link_with: stackwalk_static,
