@@ -13,6 +13,7 @@ stackwalk_sources = files(
   'src/native_frame.c',
   'src/program.c',
   'src/rule.c',
+  'src/shadow.c',
   'src/signal.c',
   'src/stock.c',
   'src/stock_layouts.c',
