@@ -2,6 +2,7 @@
 # file, so that the sanitizers see it and a clash of static names shows.
 
 gc_test_types = files('types.c')
+gc_test_headers = files('model.h', 'mutator.h', 'suites.h', 'test_host.h', 'types.h')
 gc_model_sources = gc_test_types + files('model.c', 'mutator.c', 'test_host.c')
 gc_suite_sources = gc_model_sources + files(
   'suites.c',

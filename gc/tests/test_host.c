@@ -3,6 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    // A stressed run collects before this many allocations in a row. Then the gaps widen, so that
+    // its time grows no faster than a test's size.
+    STRESS_DENSITY = 64,
+};
+
 test_host rig;
 
 static uint8_t card_table[RGC_CARD_COUNT];
@@ -36,6 +42,10 @@ void rgc_host_scan_roots(void *host, rgc_thread *collector, stackwalk_visitor vi
     require(host == &rig && collector->heap == rig.heap && rig.stopped == RGC_THREADS);
     for (size_t index = 0; index < ROOT_COUNT; index++) {
         visit(context, &rig.roots[index], rig.root_flags[index]);
+    }
+    rig.local_count = rig.reason == RGC_REASON_STRESS ? rig.local_count : 0;
+    for (size_t index = 0; index < rig.local_count; index++) {
+        visit(context, &rig.locals[index], 0);
     }
 }
 
@@ -95,10 +105,21 @@ void rgc_host_panic(void *host, const char *message, const void *address)
     abort();
 }
 
+static void widen_stress(void)
+{
+    rgc_config *config = (rgc_config *)rgc_get_config(rig.heap);
+    rig.stressed_allocations += config->stress;
+    config->stress = (uint32_t)(1 + rig.stressed_allocations / STRESS_DENSITY);
+}
+
 static void on_event(void *host, const rgc_event *event)
 {
     require(host == &rig && rig.locked == RGC_THREADS);
     rig.out_of_memory_events += event->kind == RGC_EVENT_OUT_OF_MEMORY;
+    rig.reason = (rgc_reason)event->collection->reason;
+    if (rig.is_stressed && event->kind == RGC_EVENT_END && rig.reason == RGC_REASON_STRESS) {
+        widen_stress();
+    }
     if (rig.on_event != NULL) {
         rig.on_event(event);
     }
@@ -106,6 +127,9 @@ static void on_event(void *host, const rgc_event *event)
 
 bool try_to_start(rgc_config config)
 {
+    const char *stress = getenv("RIGEL_STRESS");
+    rig.is_stressed = stress != NULL && strcmp(stress, "1") == 0 && !rig.is_calm && !config.stress;
+    config.stress += rig.is_stressed;
     rig.cards = card_table;
     config.host = &rig;
     config.cards = card_table;
@@ -122,6 +146,12 @@ void start(rgc_config config)
     require(try_to_start(config));
 }
 
+void start_calmly(rgc_config config)
+{
+    rig.is_calm = true;
+    start(config);
+}
+
 void finish(void)
 {
     if (rig.heap != NULL) {
@@ -129,6 +159,7 @@ void finish(void)
         rgc_destroy(rig.heap);
     }
     require(rig.held_bytes == 0 && rig.critical == 0 && !rig.locked);
+    free(rig.locals);
     memset(&rig, 0, sizeof rig);
 }
 
@@ -138,10 +169,27 @@ void refuse_all_pages(void)
     rig.last_refused = SIZE_MAX;
 }
 
+static void keep_local(void *object)
+{
+    size_t count = rig.local_count++;
+    if ((count & (count - 1)) == 0) {
+        void **larger = malloc((2 * count + 1) * sizeof *larger);
+        for (size_t index = 0; index < count; index++) {
+            larger[index] = rig.locals[index];
+        }
+        free(rig.locals);
+        rig.locals = larger;
+    }
+    rig.locals[count] = object;
+}
+
 void *make(shape of, uint32_t length)
 {
     void *object = rgc_new_array(&rig.thread, type_of(of), length, 0);
     require(object != NULL);
+    if (rig.is_stressed) {
+        keep_local(object);
+    }
     return object;
 }
 
@@ -166,13 +214,14 @@ void store(void *place, void *value)
 
 uint64_t collect(rgc_collection_kind kind)
 {
-    uint64_t before = statistics().freed_objects;
-    rgc_collect(&rig.thread, kind);
+    uint64_t before = rig.is_stressed ? rig.freed_before : statistics().freed_objects;
+    rgc_collect(&rig.thread, rig.is_stressed && kind == RGC_MINOR ? RGC_FULL : kind);
+    rig.freed_before = statistics().freed_objects;
     const char *fault = rgc_verify(&rig.thread).message;
     if (fault != NULL) {
         ck_abort_msg("%s", fault);
     }
-    return statistics().freed_objects - before;
+    return rig.freed_before - before;
 }
 
 bool exists(const void *object)

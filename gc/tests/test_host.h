@@ -1,5 +1,8 @@
 // A host for tests on one thread. Its pages come from malloc, so they are scattered and
 // AddressSanitizer sees any access outside them; it checks how the collector uses each hook.
+//
+// RIGEL_STRESS=1 runs the tests in stress mode. The extra collections also keep what `make` has
+// returned, as a compiler would keep its locals, and make it old; so `collect` is then always full.
 #ifndef RIGEL_GC_TEST_HOST_H
 #define RIGEL_GC_TEST_HOST_H
 
@@ -43,6 +46,14 @@ typedef struct test_host {
     size_t out_of_memory_events;
     void (*on_event)(const rgc_event *event);
 
+    bool is_calm;     // keeps a test out of a stressed run's extra collections
+    bool is_stressed; // by such a run
+    size_t stressed_allocations;
+    uint64_t freed_before; // as of the last call of collect
+    rgc_reason reason;     // for the current collection
+    void **locals;         // what `make` has returned since the last collection that a test expects
+    size_t local_count;
+
     int critical;
     bool locked;
     bool stopped;
@@ -53,6 +64,9 @@ extern test_host rig;
 // Creates the heap, with generations if the build has them. Returns false for lack of memory.
 bool try_to_start(rgc_config config);
 void start(rgc_config config);
+
+// For a test of when collections happen, or of what they leave young.
+void start_calmly(rgc_config config);
 
 // Destroys the heap, and checks that every page came back.
 void finish(void);

@@ -11,7 +11,7 @@ static size_t node_slot_size(void)
 
 START_TEST(statistics_are_exact)
 {
-    start((rgc_config){0});
+    start_calmly((rgc_config){0});
     size_t slot = node_slot_size();
     for (size_t index = 0; index < 1000; index++) {
         rig.roots[index % 10] = make_node(index);
@@ -55,7 +55,7 @@ static void record_event(const rgc_event *event)
 START_TEST(events_come_in_order)
 {
     memset(events, 0, sizeof events);
-    start((rgc_config){.limit = MIB});
+    start_calmly((rgc_config){.limit = MIB});
     rig.on_event = record_event;
     rgc_set_budget(rig.heap, UINT64_MAX);
     ck_assert_ptr_null(rgc_new_array(&rig.thread, type_of(BYTES), MIB, 0));

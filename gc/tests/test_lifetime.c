@@ -144,8 +144,7 @@ START_TEST(a_long_chain_of_dependent_handles_is_followed_in_any_order)
     }
     rig.roots[0] = links[length / 4];
     refuse_all_pages();
-    rgc_collect(&rig.thread, RGC_MINOR);
-    ck_assert_uint_eq(statistics().freed_objects, length / 4);
+    ck_assert_uint_eq(collect(RGC_MINOR), length / 4);
     rig.roots[0] = NULL;
     ck_assert_uint_eq(collect(RGC_FULL), length + 1 - length / 4);
     free(links);

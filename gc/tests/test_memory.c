@@ -179,7 +179,9 @@ START_TEST(long_churn_with_scattered_survivors_settles)
     void **survivors = elements(rig.roots[0] = make(REFERENCES, kept));
     size_t early_peak = 0;
     for (int round = 0; round < 1000000; round++) {
-        void *object = make(round % 2 ? BYTES : REFERENCES, (uint32_t)seeded_below(&random, 20));
+        void *object = rgc_new_array(&rig.thread, type_of(round % 2 ? BYTES : REFERENCES),
+                                     (uint32_t)seeded_below(&random, 20), 0);
+        require(object != NULL);
         if (seeded_below(&random, 200) == 0) {
             store(&survivors[seeded_below(&random, kept)], object);
         }
@@ -206,7 +208,7 @@ END_TEST
 
 START_TEST(the_budget_decides_when_to_collect)
 {
-    start((rgc_config){.smallest_budget = MIB});
+    start_calmly((rgc_config){.smallest_budget = MIB});
     ck_assert_uint_eq(rgc_get_budget(rig.heap), MIB);
     rgc_set_budget(rig.heap, (size_t)8 * MIB);
     while (statistics().collections == 0) {
@@ -220,7 +222,7 @@ END_TEST
 
 START_TEST(no_wait_never_takes_the_lock)
 {
-    start((rgc_config){0});
+    start_calmly((rgc_config){0});
     size_t size = (size_t)rgc_size_of(type_of(BYTES), 300);
     ck_assert_ptr_null(rgc_allocate(&rig.thread, type_of(BYTES), 300, size, RGC_NO_WAIT));
     make(BYTES, 300);

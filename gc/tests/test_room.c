@@ -115,7 +115,7 @@ static void scatter_survivors(size_t bytes, size_t period)
 
 START_TEST(one_size_does_not_take_the_last_blocks)
 {
-    start((rgc_config){.limit = (size_t)8 * MIB});
+    start_calmly((rgc_config){.limit = (size_t)8 * MIB});
     rig.roots[1] = make(BYTES, 4 * MIB);
     collect(RGC_FULL);
     scatter_survivors((size_t)6 * MIB, 100);
@@ -125,7 +125,7 @@ END_TEST
 
 START_TEST(a_soft_limit_holds_back_garbage_but_refuses_nothing)
 {
-    start((rgc_config){.smallest_budget = MIB});
+    start_calmly((rgc_config){.smallest_budget = MIB});
     rgc_set_soft_limit(rig.heap, (size_t)12 * MIB);
     rig.roots[1] = make(BYTES, 10 * MIB);
     collect(RGC_FULL);

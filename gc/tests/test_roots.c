@@ -237,7 +237,7 @@ END_TEST
 
 START_TEST(a_minor_collection_leaves_old_garbage)
 {
-    start_poisoning();
+    start_calmly((rgc_config){.poison = true, .verify = true});
     void *old = rig.roots[0] = make_node(1);
     ck_assert(!rgc_is_old(rig.heap, old));
     collect(RGC_MINOR);
