@@ -1,7 +1,7 @@
 dropin_generator = find_program('generate.py')
 dropin = custom_target('dropin',
   output: ['rigel_stackwalk.c', 'rigel_stackwalk.h', 'rigel_gc.c', 'rigel_gc.h',
-           'RigelStackwalk.cs', 'RigelGc.cs'],
+           'RigelStackwalk.cs', 'RigelGc.cs', 'rigel_wasm.c', 'rigel_wasm.h'],
   depfile: 'dropin.d',
   command: [dropin_generator, '@OUTDIR@', '--depfile', '@DEPFILE@'],
   build_by_default: true,

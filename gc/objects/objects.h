@@ -30,4 +30,11 @@ typedef void (*rgc_place_visitor)(void *context, rgc_reference *place);
 #include "type_id.h"
 #endif
 
+// rgc_size_of, or for more than a size_t holds, a size that no allocation accepts.
+static inline size_t rgc_clamped_size_of(rgc_type type, uint32_t length)
+{
+    uint64_t size = rgc_size_of(type, length);
+    return size < SIZE_MAX ? (size_t)size : SIZE_MAX;
+}
+
 #endif

@@ -119,9 +119,8 @@ void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, si
 
 void *rgc_new_array(rgc_thread *thread, rgc_type type, uint32_t length, uint32_t flags)
 {
-    uint64_t size = rgc_size_of(type, length);
     flags |= rgc_type_flags(type, thread->references_flag);
-    return rgc_allocate(thread, type, length, size < SIZE_MAX ? (size_t)size : SIZE_MAX, flags);
+    return rgc_allocate(thread, type, length, rgc_clamped_size_of(type, length), flags);
 }
 
 void *rgc_new(rgc_thread *thread, rgc_type type)
