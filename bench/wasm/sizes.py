@@ -4,55 +4,89 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 COMPILE = [
-    "clang-19", "--target=wasm32", "-Oz", "-flto", "-mbulk-memory", "-ffreestanding", "-nostdlib",
+    "clang-19", "-Oz", "-flto", "-mbulk-memory", "-ffreestanding", "-nostdlib",
     "-Wl,--no-entry,--allow-undefined,--strip-all,--compress-relocations",
-    f"-I{ROOT}/gc/include", f"-I{ROOT}/stackwalk/include", "-DRGC_OBJECTS=RGC_OBJECTS_TYPE_ID",
-    "-DRGC_MINIMAL=1",
+    f"-I{ROOT}/gc/include", f"-I{ROOT}/stackwalk/include",
+    "-include", f"{ROOT}/dropin/wasm_defaults.h",
 ]
-BASIC_ENTRIES = ("create", "attach", "allocate_slowly", "collect")
-TEN_ENTRIES = (*BASIC_ENTRIES, "destroy", "is_marked", "add_roots", "remove_roots", "get_budget",
-               "set_budget")
+CORE = ("gc/src/*.c", "gc/heaps/*.c")
+HOST = (*CORE, "gc/hosts/wasm/*.c", "stackwalk/src/shadow.c")
+
+BASIC_ENTRIES = ("rgc_create", "rgc_attach", "rgc_allocate_slowly", "rgc_collect")
+TEN_ENTRIES = (*BASIC_ENTRIES, "rgc_destroy", "rgc_is_marked", "rgc_add_roots", "rgc_remove_roots",
+               "rgc_get_budget", "rgc_set_budget")
+HOST_ENTRIES = ("rgc_wasm_create", "rgc_wasm_allocate_slowly", "rgc_wasm_collect", "rgc_add_roots",
+                "stackwalk_grow_arena", "stackwalk_return_to_chunk", "stackwalk_restore_shadow")
+LIFETIME_ENTRIES = (*HOST_ENTRIES, "rgc_handle_new", "rgc_handle_free", "rgc_handle_set",
+                    "rgc_suppress_finalizer", "rgc_register_finalizer")
 
 
 @dataclass(frozen=True)
-class Build:
+class Heap:
     name: str
-    heap: str
+    defines: tuple[str, ...]
     limit: int
-    defines: tuple[str, ...] = ()
-    entries: tuple[str, ...] = TEN_ENTRIES
+    # The limit is for the core with these.
+    limited_entries: tuple[str, ...] = TEN_ENTRIES
+    limited_defines: tuple[str, ...] = ()
 
 
-BUILDS = [
-    Build("blocks", "BLOCKS", 7100),
-    Build("blocks with generations", "BLOCKS", 10500, ("-DRGC_GENERATIONS=1",)),
-    Build("segments", "SEGMENTS", 5000),
-    Build("bump", "BUMP", 500, ("-DRGC_ACCOUNTING=0",), BASIC_ENTRIES),
+HEAPS = [
+    Heap("blocks", ("RGC_GENERATIONS=0",), 7100),
+    Heap("blocks with generations", ("RGC_GENERATIONS=1",), 10500),
+    Heap("segments", ("RGC_HEAP=RGC_HEAP_SEGMENTS",), 5000),
+    Heap("bump", ("RGC_HEAP=RGC_HEAP_BUMP",), 500, BASIC_ENTRIES, ("RGC_ACCOUNTING=0",)),
 ]
 
 
-def core_size(build: Build) -> int:
-    """The collector alone: its hooks are imports."""
-    sources = sorted([*ROOT.glob("gc/src/*.c"), *ROOT.glob("gc/heaps/*.c")])
+def size(heap: Heap, patterns: Iterable[str], entries: Iterable[str], *defines: str,
+         target: str = "wasm32") -> int:
+    """Whatever the sources leave undefined is an import."""
+    sources = [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
     with tempfile.TemporaryDirectory() as folder:
-        module = Path(folder, "core.wasm")
-        subprocess.run([*COMPILE, f"-DRGC_HEAP=RGC_HEAP_{build.heap}", *build.defines, "-xc", "-",
-                        *(f"-Wl,--export=rgc_{name}" for name in build.entries), "-o", module],
+        module = Path(folder, "module.wasm")
+        subprocess.run([*COMPILE, f"--target={target}", "-xc", "-", "-o", module,
+                        *(f"-D{define}" for define in (*heap.defines, *defines)),
+                        *(f"-Wl,--export={name}" for name in entries)],
                        input="".join(f'#include "{path}"\n' for path in sources), text=True,
                        check=True)
         return module.stat().st_size
 
 
+def limited_size(heap: Heap) -> int:
+    return size(heap, CORE, heap.limited_entries, "RGC_MINIMAL=1", *heap.limited_defines)
+
+
+def row(heap: Heap) -> dict[str, object]:
+    return {
+        "case": f"size of {heap.name}",
+        "bytes": limited_size(heap),
+        "limit": heap.limit,
+        "ten entries": size(heap, CORE, TEN_ENTRIES, "RGC_MINIMAL=1"),
+        "with host": size(heap, HOST, HOST_ENTRIES, "RGC_MINIMAL=1"),
+        "with lifetime": size(heap, HOST, LIFETIME_ENTRIES, "RGC_MINIMAL=1", "RGC_LIFETIME=1"),
+        "everything": size(heap, HOST, LIFETIME_ENTRIES),
+        "as wasm64": size(heap, HOST, LIFETIME_ENTRIES, target="wasm64"),
+    }
+
+
+def rows() -> list[dict[str, object]]:
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(row, HEAPS))
+
+
 def main() -> int:
-    sizes = {build: core_size(build) for build in BUILDS}
-    for build, size in sizes.items():
-        print(f"{build.name}: {size} bytes, limit {build.limit}")
-    return any(size >= build.limit for build, size in sizes.items())
+    sizes = {heap: limited_size(heap) for heap in HEAPS}
+    for heap, count in sizes.items():
+        print(f"{heap.name}: {count} bytes, limit {heap.limit}")
+    return any(count >= heap.limit for heap, count in sizes.items())
 
 
 if __name__ == "__main__":
