@@ -33,29 +33,54 @@ static void scan_old_objects(rgc_marker *marker, const rgc_block *block, uintptr
     }
 }
 
+static void go_to_region(rgc_space *space, rgc_region *region)
+{
+    space->card_region = region;
+    space->card_blocks = region != NULL ? region->scanned : 0;
+}
+
 void rgc_space_rewind_cards(rgc_heap *heap)
 {
-    rgc_space *space = &heap->space;
-    space->card_region = space->regions;
-    space->card_blocks = space->regions != NULL ? space->regions->scanned : 0;
+    go_to_region(&heap->space, heap->space.regions);
+}
+
+// Most blocks have none, so their headers are left out of the cache.
+static bool any_card_is_dirty(uint8_t *cards, uintptr_t block_start)
+{
+    uint64_t words[BLOCK_CARDS / sizeof(uint64_t)];
+    __builtin_memcpy(words, rgc_card_of(cards, (void *)block_start), sizeof words);
+    uint64_t any = 0;
+    for (size_t index = 0; index < sizeof words / sizeof *words; index++) {
+        any |= words[index];
+    }
+    return any != 0;
+}
+
+static bool take_region_cards(rgc_heap *heap, rgc_region *region, rgc_cards *cards)
+{
+    for (uint64_t left = heap->space.card_blocks; left != 0;) {
+        size_t index = rgc_take_lowest(&left);
+        uintptr_t start = rgc_block_address(region, index);
+        if (!any_card_is_dirty(heap->config.cards, start)) {
+            continue;
+        }
+        region->dirty |= rgc_bit(index);
+        if (rgc_first_block(&region->blocks[index])->survivors != 0) {
+            *cards = (rgc_cards){start, dirty_cards(heap->config.cards, start)};
+            heap->space.card_blocks = left;
+            return true;
+        }
+    }
+    return false;
 }
 
 bool rgc_space_take_cards(rgc_heap *heap, rgc_cards *cards)
 {
     rgc_space *space = &heap->space;
-    while (space->card_region != NULL) {
-        while (space->card_blocks != 0) {
-            rgc_block *part = &space->card_region->blocks[rgc_take_lowest(&space->card_blocks)];
-            cards->start = part->start;
-            cards->dirty = dirty_cards(heap->config.cards, part->start);
-            if (cards->dirty != 0 && rgc_first_block(part)->survivors != 0) {
-                return true;
-            }
-        }
-        space->card_region = space->card_region->next;
-        space->card_blocks = space->card_region != NULL ? space->card_region->scanned : 0;
+    while (space->card_region != NULL && !take_region_cards(heap, space->card_region, cards)) {
+        go_to_region(space, space->card_region->next);
     }
-    return false;
+    return space->card_region != NULL;
 }
 
 size_t rgc_space_scan_cards(rgc_marker *marker, rgc_cards cards)
@@ -75,8 +100,10 @@ size_t rgc_space_scan_cards(rgc_marker *marker, rgc_cards cards)
 void rgc_space_clean_cards(rgc_heap *heap)
 {
     for (rgc_region *region = heap->space.regions; region != NULL; region = region->next) {
-        for (uint64_t blocks = region->scanned; blocks != 0;) {
-            uintptr_t start = region->blocks[rgc_take_lowest(&blocks)].start;
+        uint64_t blocks = heap->current.kind == RGC_MINOR ? region->dirty : region->scanned;
+        region->dirty = 0;
+        while (blocks != 0) {
+            uintptr_t start = rgc_block_address(region, rgc_take_lowest(&blocks));
             __builtin_memset(rgc_card_of(heap->config.cards, (void *)start), 0, BLOCK_CARDS);
         }
     }

@@ -10,15 +10,20 @@ enum {
     TRIMS_IN_PERIOD = 4,
 };
 
-static uintptr_t block_address(const rgc_region *region, size_t index)
-{
-    return (region->number << RGC_REGION_SHIFT) + (index << RGC_BLOCK_SHIFT);
-}
-
 static void restart_searches(rgc_space *space)
 {
     space->searches[0].region = space->regions;
     space->searches[1].region = space->regions;
+}
+
+// Nothing has changed before a chunk's first new region, so a growing heap's searches need not pass
+// the full ones again.
+static void search_also_from(rgc_space *space, rgc_region *first_new)
+{
+    for (size_t index = 0; index < sizeof space->searches / sizeof *space->searches; index++) {
+        rgc_region **region = &space->searches[index].region;
+        *region = *region != NULL ? *region : first_new;
+    }
 }
 
 // --- The directory
@@ -38,11 +43,13 @@ static bool add_region(rgc_heap *heap, uintptr_t number)
     region->number = number;
     // At the end of its chain, where rgc_is_old, which takes no lock, never has to look.
     *entry = region;
-    rgc_region **link = &heap->space.regions;
+    rgc_region *newest = RGC_MINIMAL ? NULL : heap->space.newest;
+    rgc_region **link = newest != NULL ? &newest->next : &heap->space.regions;
     while (*link != NULL) {
         link = &(*link)->next;
     }
     *link = region;
+    heap->space.newest = region;
     return true;
 }
 
@@ -61,12 +68,28 @@ static void drop_unowned_regions(rgc_heap *heap)
         }
         *entry = region->chain;
         *link = region->next;
+        space->newest = NULL;
         rgc_release(heap, region, sizeof *region);
     }
     restart_searches(space);
 }
 
 // --- Chunks
+
+static void own_blocks(rgc_space *space, uintptr_t start, size_t count)
+{
+    uintptr_t end = start + count * RGC_BLOCK_SIZE;
+    for (uintptr_t address = start; address != end; address += RGC_BLOCK_SIZE) {
+        rgc_region *region = rgc_region_at(space, address);
+        size_t index = rgc_block_index(address);
+        region->owned |= rgc_bit(index);
+        region->empty |= rgc_bit(index);
+        region->zeroed |= rgc_bit(index);
+        region->blocks[index].start = address;
+        region->blocks[index].chunk_blocks = address == start ? (uint32_t)count : 0;
+    }
+    space->owned_blocks += count;
+}
 
 static uintptr_t add_chunk(rgc_heap *heap, size_t count)
 {
@@ -75,6 +98,8 @@ static uintptr_t add_chunk(rgc_heap *heap, size_t count)
     if (start == 0) {
         return 0;
     }
+    bool has_own_regions = !RGC_MINIMAL && rgc_region_at(&heap->space, start) == NULL &&
+                           rgc_region_at(&heap->space, start + size - 1) == NULL;
     uintptr_t last = (start + size - 1) >> RGC_REGION_SHIFT;
     for (uintptr_t number = start >> RGC_REGION_SHIFT; number <= last; number++) {
         if (!add_region(heap, number)) {
@@ -83,17 +108,12 @@ static uintptr_t add_chunk(rgc_heap *heap, size_t count)
             return 0;
         }
     }
-    for (uintptr_t address = start; address != start + size; address += RGC_BLOCK_SIZE) {
-        rgc_region *region = rgc_region_at(&heap->space, address);
-        size_t index = rgc_block_index(address);
-        region->owned |= rgc_bit(index);
-        region->empty |= rgc_bit(index);
-        region->zeroed |= rgc_bit(index);
-        region->blocks[index].start = address;
-        region->blocks[index].chunk_blocks = address == start ? (uint32_t)count : 0;
+    own_blocks(&heap->space, start, count);
+    if (has_own_regions) {
+        search_also_from(&heap->space, rgc_region_at(&heap->space, start));
+    } else {
+        restart_searches(&heap->space);
     }
-    heap->space.owned_blocks += count;
-    restart_searches(&heap->space);
     return start;
 }
 
@@ -169,7 +189,7 @@ static uintptr_t find_empty_run(rgc_space *space, size_t count)
     for (; search->region != NULL; search->region = search->region->next) {
         uint64_t empty = search->region->empty;
         for (uint64_t starts = empty & ~(empty << 1); starts != 0;) {
-            uintptr_t address = block_address(search->region, rgc_take_lowest(&starts));
+            uintptr_t address = rgc_block_address(search->region, rgc_take_lowest(&starts));
             if (empty_run(space, address, count) == count) {
                 return address;
             }
@@ -245,7 +265,8 @@ static void discard_blocks(rgc_heap *heap, rgc_region *region, uint64_t blocks)
             end = rgc_take_lowest(&blocks) + 1;
         }
         size_t size = (end - first) * RGC_BLOCK_SIZE;
-        heap->config.discard_pages(heap->config.host, (void *)block_address(region, first), size);
+        heap->config.discard_pages(heap->config.host, (void *)rgc_block_address(region, first),
+                                   size);
         rgc_add_size(&heap->discarded_bytes, size);
     }
 }

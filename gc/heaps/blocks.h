@@ -64,6 +64,7 @@ typedef struct rgc_region {
     uint64_t in_use;    // all but the empty and the later blocks of spans
     uint64_t young;     // allocated in since the last collection
     uint64_t scanned;   // holding references
+    uint64_t dirty;     // of those, found with dirty cards by this collection
     uint64_t deferred;
     uint64_t used_lately[2]; // taken from the pool in this period of collections, and the last
     rgc_block blocks[RGC_REGION_BLOCKS];
@@ -77,6 +78,7 @@ typedef struct rgc_pool_search {
 
 typedef struct rgc_space {
     rgc_region *regions; // oldest first
+    rgc_region *newest;  // or null, if it is not known
     size_t owned_blocks;
     size_t occupied_blocks;
     size_t trims;
@@ -100,6 +102,11 @@ RGC_INLINE rgc_region *rgc_region_at(const rgc_space *space, uintptr_t address)
 RGC_INLINE size_t rgc_block_index(uintptr_t address)
 {
     return (address >> RGC_BLOCK_SHIFT) % RGC_REGION_BLOCKS;
+}
+
+RGC_INLINE uintptr_t rgc_block_address(const rgc_region *region, size_t index)
+{
+    return (region->number << RGC_REGION_SHIFT) + (index << RGC_BLOCK_SHIFT);
 }
 
 // The block of `address`, unless regions share its directory entry.
