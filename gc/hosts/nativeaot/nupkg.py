@@ -29,8 +29,7 @@ PARTS = (
     ("gcinfo/src/*.c",),
     ("stackwalk/src/*.c",),
     ("gc/src/*.c", "gc/heaps/block_*.c", "gc/abi/allocators.c", "gc/abi/barriers.c",
-     "gc/abi/bulk_move.c", "gc/hosts/posix/helpers.c", "gc/hosts/posix/pages.c",
-     "gc/hosts/nativeaot/*.c"),
+     "gc/hosts/posix/helpers.c", "gc/hosts/posix/pages.c", "gc/hosts/nativeaot/*.c"),
 )
 INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "gc/include")
 FLAGS = ("-std=gnu11", "-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections",

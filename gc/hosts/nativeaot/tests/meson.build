@@ -2,9 +2,9 @@
 if runs_managed_code
   static_library('nativeaot-host',
     files(
-      '../allocation.c', '../compare.c', '../handle_interface.c', '../heap_interface.c',
-      '../history.c', '../modes.c', '../roots.c', '../settings.c', '../spare_chunks.c',
-      '../start.c', '../world.c',
+      '../allocation.c', '../bulk_move.c', '../compare.c', '../handle_interface.c',
+      '../heap_interface.c', '../history.c', '../modes.c', '../roots.c', '../settings.c',
+      '../spare_chunks.c', '../start.c', '../world.c',
     ),
     include_directories: [gc_include, gcinfo_include],
   )

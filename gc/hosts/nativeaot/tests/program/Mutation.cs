@@ -11,7 +11,8 @@ static unsafe class Mutation
 {
     public static readonly Action[] Tests =
     [
-        EverySize, BadLengths, OldToYoung, StoresThroughNull, InteriorRoots, Handlers, Threads, Tasks,
+        EverySize, BadLengths, OldToYoung, CopiesIntoOld, StoresThroughNull, InteriorRoots, Handlers,
+        Threads, Tasks,
     ];
 
     struct Mixed
@@ -66,6 +67,26 @@ static unsafe class Mutation
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Copy(ref Mixed place, ref Mixed value) => place = value;
+
+    // The copy starts and ends at every place within a card.
+    static void CopiesIntoOld()
+    {
+        var old = new Node[400];
+        GC.Collect();
+        for (int start = 0; start < 70; start++)
+        {
+            int count = 2 + start * 3;
+            WeakReference[] copied = Apart(() =>
+            {
+                Node[] young = [.. Enumerable.Range(0, count).Select(value => new Node(value))];
+                Array.Copy(young, 0, old, start, count);
+                return young.Select(node => new WeakReference(node)).ToArray();
+            });
+            GC.Collect(0);
+            That(copied.All(node => node.IsAlive));
+        }
+        GC.KeepAlive(old);
+    }
 
     static void OldToYoung()
     {
