@@ -17,7 +17,7 @@ enum {
     // the same direction is fetched. Any other waits in a queue while it is fetched.
     NEARBY_BYTES = 1024,
     LOOK_AHEAD_BYTES = 512,
-    FETCHED_BYTES = 64, // of a waiting object; they mostly straddle two cache lines
+    FETCHED_BYTES = 64,             // of a waiting object; they mostly straddle two cache lines
     NEIGHBOURHOOD_BYTES = 16 << 10, // about what one cache line of marks describes
     PREFETCH_DEPTH = RGC_PREFETCHES ? 16 : 1,
 };
