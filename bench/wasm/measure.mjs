@@ -21,8 +21,8 @@ function milliseconds() {
 function measureModule(number, path) {
     let paused = 0;
     const env = {
-        pause_starts: () => (paused -= performance.now()),
-        pause_ends: () => (paused += performance.now()),
+        pause_starts: () => (paused -= milliseconds()),
+        pause_ends: () => (paused += milliseconds()),
     };
     const module = new WebAssembly.Module(readFileSync(path));
     const { run_workload, memory } =

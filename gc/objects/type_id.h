@@ -46,7 +46,15 @@ static inline uint8_t *rgc_suppression_byte(rgc_object *object)
     return (uint8_t *)object + rgc_object_size(object);
 }
 
-// The object's own fields are visited first, then each element's, by the same loop.
+RGC_INLINE void rgc_each_word(uintptr_t from, uintptr_t to, rgc_place_visitor visit, void *context)
+{
+    for (uintptr_t place = from; place < to; place += sizeof(void *)) {
+        visit(context, (rgc_reference *)place);
+    }
+}
+
+// The object's own fields are visited first, then each element's, by the same loop. A build for
+// speed takes the two usual cases before it: all of a plain object, and an array of references.
 RGC_INLINE void rgc_each_reference(const rgc_object *object, size_t size, uintptr_t from,
                                    uintptr_t to, rgc_place_visitor visit, void *context)
 {
@@ -56,6 +64,17 @@ RGC_INLINE void rgc_each_reference(const rgc_object *object, size_t size, uintpt
     uintptr_t part = (uintptr_t)object;
     uintptr_t end = part + size;
     uintptr_t element = part + layout->base_size;
+    if (!RGC_FOR_SIZE && layout->element_size == 0 && from == 0 && to == UINTPTR_MAX) {
+        for (uint32_t index = 0; index < count; index++) {
+            visit(context, (rgc_reference *)(part + offsets[index]));
+        }
+        return;
+    }
+    if (!RGC_FOR_SIZE && count == 0 && layout->element_size == sizeof(void *) &&
+        layout->element_reference_count == 1) {
+        rgc_each_word(from > element ? from : element, to < end ? to : end, visit, context);
+        return;
+    }
     if (from > element && layout->element_size != 0) {
         element += (from - element) / layout->element_size * layout->element_size;
     }
