@@ -25,7 +25,7 @@ NOT_FOR_KERNELS = re.compile(r"(pe|macho|windows|compact|stock|shadow|signal|loa
 WALKER_HEADERS = ["stackwalk_entry.h", "stackwalk_hijack.h", "stackwalk_program.h",
                   "stackwalk_rule.h"]
 COLLECTOR_HEADERS = ["gc_kernel.h", "gc_debug.h", "gc_lifetime.h"]
-HEAPS = {"BLOCKS": "block_*.c", "SEGMENTS": "segments.c", "BUMP": "bump.c"}
+HEAPS = {"BLOCKS": "block_*.c", "SEGMENTS": "segment_*.c", "BUMP": "bump.c"}
 
 
 def files(*patterns: str) -> list[Path]:

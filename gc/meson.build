@@ -25,7 +25,11 @@ gc_heap_sources = {
     'heaps/block_pool.c',
     'heaps/block_spans.c',
   ),
-  'segments': files('heaps/segments.c'),
+  'segments': files(
+    'heaps/segment_allocation.c',
+    'heaps/segment_collection.c',
+    'heaps/segment_table.c',
+  ),
   'bump': files('heaps/bump.c'),
 }
 gc_heap_args = {

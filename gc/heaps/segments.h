@@ -11,6 +11,9 @@
 enum {
     RGC_BIN_COUNT = 64,
     RGC_HINT_COUNT = 256,
+    RGC_BRICK_SIZE = 1024,
+    RGC_BYTES_PER_BITS_BYTE = 8 * RGC_GRANULE,
+    RGC_KEPT_BUFFER = 1,
 };
 
 typedef struct rgc_segment {
@@ -28,7 +31,7 @@ typedef struct rgc_segment {
 } rgc_segment;
 
 typedef struct __attribute__((may_alias)) rgc_gap {
-    size_t size;          // with the lowest bit set, a buffer that a thread is keeping
+    size_t size;          // with RGC_KEPT_BUFFER set, a buffer that a thread is keeping
     struct rgc_gap *next; // only if there is room for an object
 } rgc_gap;
 
@@ -47,6 +50,15 @@ typedef struct rgc_space {
 } rgc_space;
 
 rgc_segment *rgc_search_segments(rgc_space *space, uintptr_t address);
+
+// What comes before the slots, in a segment whose tables cover `size` bytes.
+size_t rgc_tables_size(size_t size);
+
+// A segment of `size` bytes, with tables for `covered` and no slot yet; or null.
+rgc_segment *rgc_add_segment(rgc_heap *heap, size_t size, size_t covered, bool pinned);
+
+// Makes a gap, if the range is not empty, and lists it if it has room for an object.
+void rgc_add_gap(rgc_space *space, rgc_segment *segment, uintptr_t start, uintptr_t end);
 
 RGC_INLINE rgc_segment *rgc_segment_at(rgc_space *space, uintptr_t address)
 {
@@ -76,6 +88,39 @@ RGC_INLINE bool rgc_granule_is_set(rgc_segment *segment, uintptr_t address)
 {
     return (__atomic_load_n(rgc_granule_byte(segment, address), __ATOMIC_RELAXED) &
             rgc_granule_bit(segment, address)) != 0;
+}
+
+RGC_INLINE void rgc_flip_granule(rgc_segment *segment, uintptr_t address)
+{
+    *rgc_granule_byte(segment, address) ^= rgc_granule_bit(segment, address);
+}
+
+RGC_INLINE bool rgc_is_gap(rgc_segment *segment, uintptr_t slot)
+{
+    return rgc_granule_is_set(segment, slot);
+}
+
+RGC_INLINE size_t rgc_object_slot_size(uintptr_t slot)
+{
+    return rgc_slot_size(rgc_object_size((const rgc_object *)(slot + RGC_HEADER_SIZE)));
+}
+
+RGC_INLINE size_t rgc_size_at(rgc_segment *segment, uintptr_t slot)
+{
+    if (rgc_is_gap(segment, slot)) {
+        return ((const rgc_gap *)slot)->size & ~(size_t)RGC_KEPT_BUFFER;
+    }
+    return rgc_object_slot_size(slot);
+}
+
+RGC_INLINE void rgc_record_slot(rgc_segment *segment, uintptr_t slot)
+{
+    size_t offset = slot - segment->start;
+    uint8_t *brick = &segment->bricks[offset / RGC_BRICK_SIZE];
+    uint8_t entry = (uint8_t)(offset % RGC_BRICK_SIZE / RGC_GRANULE + 1);
+    if (*brick == 0 || *brick > entry) {
+        *brick = entry;
+    }
 }
 
 RGC_INLINE uintptr_t rgc_mark_granule(uintptr_t object)
