@@ -7,6 +7,12 @@
 #error "The wasm host needs RGC_THREADS=0 and RGC_OBJECTS=RGC_OBJECTS_TYPE_ID"
 #endif
 
+enum {
+    // Below the usual 4 MiB: minor collections are cheap, and linear memory never shrinks. At 2
+    // MiB, a program whose survivors are scattered runs half as long again.
+    GENERATIONAL_BUDGET = 3 << 20
+};
+
 rgc_thread rgc_wasm_thread;
 stackwalk_shadow rgc_wasm_shadow;
 uint8_t rgc_wasm_cards[RGC_GENERATIONS ? RGC_CARD_COUNT : 1];
@@ -16,9 +22,12 @@ static bool finalizers_may_wait; // from a collection until the function that st
 
 rgc_heap *rgc_wasm_create(const rgc_config *config, void (*finalize)(void *object))
 {
-    rgc_config with_cards = *config;
-    with_cards.cards = RGC_GENERATIONS ? rgc_wasm_cards : NULL;
-    rgc_heap *heap = rgc_wasm_thread.heap == NULL ? rgc_create(&with_cards) : NULL;
+    rgc_config settings = *config;
+    settings.cards = RGC_GENERATIONS ? rgc_wasm_cards : NULL;
+    if (RGC_GENERATIONS && settings.smallest_budget == 0) {
+        settings.smallest_budget = GENERATIONAL_BUDGET;
+    }
+    rgc_heap *heap = rgc_wasm_thread.heap == NULL ? rgc_create(&settings) : NULL;
     if (heap != NULL) {
         rgc_attach(heap, &rgc_wasm_thread);
         rgc_wasm_shadow.acquire = rgc_host_acquire_pages;
