@@ -16,6 +16,12 @@
 extern "C" {
 #endif
 
+#if !RGC_LIFETIME && defined(__clang__)
+// It would link, and keep nothing alive.
+rgc_handle *rgc_handle_new(rgc_heap *heap, rgc_handle_kind kind, void *target, void *secondary)
+    __attribute__((unavailable("handles need -DRGC_LIFETIME=1")));
+#endif
+
 // For the functions of rigel/gc.h. Its `heap` is the heap.
 extern rgc_thread rgc_wasm_thread;
 
@@ -30,8 +36,8 @@ extern uint8_t rgc_wasm_cards[RGC_GENERATIONS ? RGC_CARD_COUNT : 1];
 extern rgc_fault rgc_wasm_fault;
 
 // Keeps no reference to `config`, and ignores its `cards`: with RGC_GENERATIONS, every reference
-// stored in the heap must go through rgc_wasm_store or rgc_move. Returns null if there is no
-// memory, or already a heap.
+// stored in the heap must go through rgc_wasm_store or rgc_move, and `smallest_budget` is 3 MiB
+// by default. Returns null if there is no memory, or already a heap.
 //
 // `finalize` is called for each dead finalizable object, once the collection has returned and
 // before the function below that started it does. It may allocate, collect and throw; calls never
