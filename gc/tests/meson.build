@@ -40,6 +40,15 @@ foreach heap, heap_args : gc_heap_args
       # File by file once, which gives clang-tidy its flags.
       override_options: name == 'blocks-method-table' ? ['optimization=1'] : gc_one_file,
     ), suite: 'gc', timeout: 300)
+    if name == 'blocks-method-table'
+      test('interleaving', executable('interleaving', 'test_interleaving.c', 'test_host.c',
+        gc_test_types,
+        c_args: args,
+        include_directories: gc_include,
+        link_with: collector,
+        dependencies: [testing_dep, sanitizers_dep],
+      ), suite: 'gc')
+    endif
     if objects != 'method-table'
       continue
     endif

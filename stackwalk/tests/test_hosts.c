@@ -88,6 +88,28 @@ START_TEST(a_described_leaf_needs_no_code_bytes)
 }
 END_TEST
 
+// Such code may have handed its only pointer to a callee, as an integer.
+START_TEST(unsafe_code_is_conservative_with_its_callees_and_its_caller)
+{
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    stackwalk_context context = run_until_collect(vm, RAW_POINTER, 0);
+    stackwalk_result result = machine_scan(vm, &context);
+    ck_assert_uint_eq(result.fallback.status, STACKWALK_IN_HELPER);
+    ck_assert_uint_eq(result.conservative_frames, 2);
+
+    // Run has called RawPointer, which has called the unsafe method.
+    uint64_t end = vm->cpu.callers[1].general[emulator_sp_register(&vm->cpu)];
+    for (uint64_t address = *stopped_sp(vm); address < end; address += sizeof(uint64_t)) {
+        ck_assert(is_reported(vm, stack_pointer(vm, address)));
+    }
+    uint32_t count = vm->cpu.cpu == GCINFO_X64 ? GCINFO_X64_REGISTERS : GCINFO_ARM64_REGISTERS;
+    for (uint32_t number = 0; number < count; number++) {
+        ck_assert(is_reported(vm, &stopped_registers.general[number]));
+    }
+    machine_close(vm);
+}
+END_TEST
+
 START_TEST(a_thread_that_never_ran_has_no_roots)
 {
     machine *vm = machine_open(_i, MOST_DEPTH);
@@ -208,6 +230,9 @@ static void try_hijack(machine *vm)
             : !error.status && state.return_address != vm->cpu.callers[vm->cpu.depth - 1].pc) {
         machine_fail(vm, "the wrong thing is hijacked");
     }
+    if (!error.status && (uintptr_t)state.place - (uintptr_t)vm->stack.data >= vm->stack.size) {
+        machine_fail(vm, "a return address in a register is hijacked, which cannot be undone");
+    }
     stackwalk_unhijack(&state);
 }
 
@@ -217,7 +242,7 @@ START_TEST(only_plain_methods_are_hijacked_and_it_can_be_undone)
     machine *vm = machine_open(_i, MOST_DEPTH);
     uint64_t refusals = 0;
     vm->test = &refusals;
-    const scenario varied[] = {SAVES, HANDLERS, NATIVE_FRAMES, RAW_POINTER};
+    const scenario varied[] = {SAVES, FINALLY, HANDLERS, NATIVE_FRAMES, RAW_POINTER};
     for (size_t index = 0; index < sizeof varied / sizeof varied[0]; index++) {
         vm->before_instruction = NULL;
         int64_t expected = machine_run(vm, varied[index], 4);
@@ -238,6 +263,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_described_stub_is_crossed_precisely, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_hook_can_describe_a_stub, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_described_leaf_needs_no_code_bytes, FIRST_NET10, AFTER_NET10);
+    tcase_add_loop_test(tests, unsafe_code_is_conservative_with_its_callees_and_its_caller,
+                        FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_thread_that_never_ran_has_no_roots, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_thread_started_by_a_jump_ends_cleanly, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_parked_thread_is_read_through_a_layout, FIRST_NET10, AFTER_NET10);

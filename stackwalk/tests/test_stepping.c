@@ -232,10 +232,13 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("stepping");
-    TCase *tests = test_case(suite, "every instruction");
-    tcase_add_loop_test(tests, finds_the_true_callers_at_every_instruction, 0, PROGRAM_COUNT);
-    tcase_add_loop_test(tests, loses_no_object_at_any_instruction, 0, PROGRAM_COUNT);
-    tcase_add_loop_test(tests, loses_no_object_below_an_interrupt_stub, 0, PROGRAM_COUNT);
-    tcase_add_loop_test(tests, hijacking_makes_every_stop_exact, 0, PROGRAM_COUNT);
+    // A case for each program, so that CK_RUN_CASE can pick one.
+    for (int one = 0; one < PROGRAM_COUNT; one++) {
+        TCase *tests = test_case(suite, program_name(one));
+        tcase_add_loop_test(tests, finds_the_true_callers_at_every_instruction, one, one + 1);
+        tcase_add_loop_test(tests, loses_no_object_at_any_instruction, one, one + 1);
+        tcase_add_loop_test(tests, loses_no_object_below_an_interrupt_stub, one, one + 1);
+        tcase_add_loop_test(tests, hijacking_makes_every_stop_exact, one, one + 1);
+    }
     return suite;
 }

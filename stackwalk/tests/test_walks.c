@@ -119,15 +119,55 @@ START_TEST(frames_of_several_images_do_not_mix)
 }
 END_TEST
 
+// An image that lies 4 GiB above another has the same offsets, and the same hashes.
+START_TEST(an_entry_serves_only_its_own_image)
+{
+    const uint64_t distance = (uint64_t)1 << 32;
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    gcinfo_image without_tables = vm->file.image;
+    without_tables.code.address += distance;
+    stackwalk_image images[] = {{.methods = &without_tables}, vm->image};
+    vm->config.images = images;
+    vm->config.image_count = 2;
+    machine_configure(vm);
+    stackwalk_context context = run_until_collect(vm, SAVES, 7);
+    ck_assert_uint_eq(machine_scan(vm, &context).failure.status, GCINFO_OK);
+    stopped_registers.pc += distance;
+    ck_assert_uint_eq(machine_scan(vm, &context).precise_frames, 0);
+    machine_close(vm);
+}
+END_TEST
+
+START_TEST(a_new_configuration_empties_the_cache)
+{
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    stackwalk_context context = run_until_collect(vm, SAVES, 7);
+    ck_assert_uint_eq(machine_scan(vm, &context).conservative_frames, 0);
+    vm->stubs[vm->config.stub_count++] = (stackwalk_stub){.start = stopped_registers.pc - 1,
+                                                          .end = stopped_registers.pc,
+                                                          .kind = STACKWALK_STUB_UNSAFE};
+    machine_configure(vm);
+    ck_assert_uint_eq(machine_scan(vm, &context).conservative_frames, 2);
+    machine_close(vm);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("walks");
-    TCase *tests = test_case(suite, "walks");
-    tcase_add_loop_test(tests, walks_from_calls_are_precise, 0, PROGRAM_COUNT);
-    tcase_add_loop_test(tests, a_stale_copy_keeps_nothing_alive, 0, PROGRAM_COUNT);
-    tcase_add_loop_test(tests, a_stack_has_no_limit_on_its_depth, FIRST_NET10, AFTER_NET10);
+    for (int one = 0; one < PROGRAM_COUNT; one++) {
+        TCase *tests = test_case(suite, program_name(one));
+        tcase_add_loop_test(tests, walks_from_calls_are_precise, one, one + 1);
+        tcase_add_loop_test(tests, a_stale_copy_keeps_nothing_alive, one, one + 1);
+    }
+    tcase_add_loop_test(test_case(suite, "depth"), a_stack_has_no_limit_on_its_depth, FIRST_NET10,
+                        AFTER_NET10);
+    TCase *tests = test_case(suite, "cache");
     tcase_add_loop_test(tests, a_tiny_cache_gives_the_same_roots, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_nested_walk_leaves_the_cache_alone, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, frames_of_several_images_do_not_mix, FIRST_NET10, AFTER_NET10);
+    tests = test_case(suite, "keys");
+    tcase_add_loop_test(tests, an_entry_serves_only_its_own_image, FIRST_NET10, AFTER_NET10);
+    tcase_add_loop_test(tests, a_new_configuration_empties_the_cache, FIRST_NET10, AFTER_NET10);
     return suite;
 }

@@ -54,6 +54,25 @@ public struct FortyKilobytes
     private long _element;
 }
 
+// More references than an entry of the frame cache holds.
+public struct FiftyFour
+{
+    public Six A, B, C, D, E, F, G, H, I;
+}
+
+[InlineArray(600)]
+public struct FiveKilobytes
+{
+    private long _element;
+}
+
+// As a local, its reference lies further below the frame's top than an entry can say.
+public struct Distant
+{
+    public Node Node;
+    public FiveKilobytes Padding;
+}
+
 public static unsafe class Native
 {
     [MethodImpl(InternalCall), RuntimeImport("*", "collect")]
@@ -95,7 +114,8 @@ public static unsafe class Program
     {
         0 => Saves(Node.Make(1), Node.Make(2), (int)size),
         1 => Loops(),
-        2 => LargeFrame(Node.Make(3)) + Allocates(Node.Make(4), (int)size),
+        2 => LargeFrame(Node.Make(3)) + Allocates(Node.Make(4), (int)size) + ManySlots() +
+             DistantSlot(),
         3 => Byrefs(),
         4 => ShortCalls(),
         5 => Arguments(),
@@ -128,10 +148,14 @@ public static unsafe class Program
     static long SavesOne(int depth)
     {
         Node kept = Node.Make(depth);
-        return depth % 3 == 0 ? TailCalls(kept, depth) : Saves(kept, kept, depth) + kept.Value;
+        delegate*<Node, int, long> tailCalls = ChooseTailCalls();
+        return depth % 3 == 0 ? tailCalls(kept, depth) : Saves(kept, kept, depth) + kept.Value;
     }
 
     [MethodImpl(NoInlining)]
+    static delegate*<Node, int, long> ChooseTailCalls() => &TailCalls;
+
+    // NoInlining would forbid its tail calls, so it is called through a pointer instead.
     static long TailCalls(Node kept, int depth)
     {
         Node other = Node.Make(depth * 2);
@@ -216,6 +240,28 @@ public static unsafe class Program
         return values[count - 1] + CollectAndCount() + kept.Value;
     }
 
+    [MethodImpl(NoInlining)]
+    static long ManySlots()
+    {
+        Unsafe.SkipInit(out FiftyFour many);
+        Fills(ref many.A.A.First);
+        Fills(ref many.H.C.Second);
+        Fills(ref many.I.C.First);
+        return CollectAndCount() + many.A.A.First.Value + many.H.C.Second.Value +
+               many.I.C.First.Value;
+    }
+
+    [MethodImpl(NoInlining), SkipLocalsInit]
+    static long DistantSlot()
+    {
+        Unsafe.SkipInit(out Distant distant);
+        Fills(ref distant.Node);
+        return CollectAndCount() + distant.Node.Value;
+    }
+
+    [MethodImpl(NoInlining)]
+    static void Fills(ref Node place) => place = Node.Make(23);
+
     // --- An array that only a byref holds
 
     [MethodImpl(NoInlining)]
@@ -223,8 +269,11 @@ public static unsafe class Program
     {
         long sum = Sums(ref Numbers()[0], 6);
         fixed (long* pinned = &Numbers()[3])
-            return sum + CollectAndCount() + *pinned;
+            return sum + ReadsLater(pinned);
     }
+
+    [MethodImpl(NoInlining)]
+    static long ReadsLater(long* place) => CollectAndCount() + *place;
 
     [MethodImpl(NoInlining)]
     static long[] Numbers()
@@ -395,7 +444,11 @@ public static unsafe class Program
 
     [MethodImpl(NoInlining)]
     static long NativeFrames(Node kept) =>
-        GccFrames(&Callback, 3) + kept.Value + ClangFrames(&Callback, 3) + kept.Value;
+        GccFrames(&Callback, 3) + kept.Value + ClangFrames(&Callback, 3) + kept.Value +
+        CallsDirectly(&Callback) + kept.Value;
+
+    [MethodImpl(NoInlining)]
+    static long CallsDirectly(delegate* unmanaged<long, long> callback) => callback(1) + 1;
 
     [UnmanagedCallersOnly]
     static long Callback(long value) => Saves(Node.Make(value), Node.Make(20), 0);

@@ -233,14 +233,22 @@ static void map_memory(machine *vm, size_t most_depth)
                            HEAP_ADDRESS + sizeof vm->memory.bytes - 1));
 }
 
-static void load_program(machine *vm, uint32_t program)
+const char *program_name(uint32_t program)
 {
     enum {
         FIRST_RELEASE = 8
     };
     static const char *const targets[] = {"linux-x64", "linux-arm64", "windows-x64"};
-    snprintf(vm->name, sizeof vm->name, "net%u-%s%s", FIRST_RELEASE + program / TARGET_COUNT / 2,
-             targets[program % TARGET_COUNT], program / TARGET_COUNT % 2 ? "-unoptimised" : "");
+    static char names[PROGRAM_COUNT][64];
+    snprintf(names[program], sizeof names[program], "net%u-%s%s",
+             FIRST_RELEASE + program / TARGET_COUNT / 2, targets[program % TARGET_COUNT],
+             program / TARGET_COUNT % 2 ? "-unoptimised" : "");
+    return names[program];
+}
+
+static void load_program(machine *vm, uint32_t program)
+{
+    vm->name = program_name(program);
     char path[4096];
     snprintf(path, sizeof path, "%s/%s", getenv("RIGEL_PROGRAMS"), vm->name);
     ck_assert(!fixture_open(&vm->file, path).status);

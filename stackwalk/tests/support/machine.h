@@ -44,7 +44,7 @@ typedef struct root_list {
 typedef struct machine machine;
 struct machine {
     heap memory;
-    char name[64];
+    const char *name;
     fixture file;
     emulator cpu;
     uint8_t *image_bytes;
@@ -72,6 +72,8 @@ struct machine {
     // A cached x64 frame does not use rbp, so with a damaged one the two paths may differ.
     bool is_damaged;
 };
+
+const char *program_name(uint32_t program);
 
 machine *machine_open(uint32_t program, size_t most_depth);
 void machine_close(machine *vm);
