@@ -43,6 +43,8 @@ typedef struct cfi_machine {
     uint64_t distance_left; // from the current row to the address that we want
     bool has_advanced;
     bool has_passed;
+    uint32_t initial_columns;      // those to which the CIE gives a rule
+    int32_t initial_return_offset; // zero unless that rule saves the return address below the CFA
     uint32_t depth;
     stackwalk_rule remembered[REMEMBERED_RULES];
 } cfi_machine;
@@ -155,14 +157,23 @@ static bool save_column_by_expression(cfi_machine *machine, byte_reader *reader)
     return fits;
 }
 
-// DW_CFA_restore goes back to the CIE's rule. Only a CIE's return address ever has one.
+// DW_CFA_restore goes back to the CIE's rule, though libgcc takes it to mean no rule. So it is
+// refused where the two differ, but for the return address, which cannot do without one.
 static bool restore_column(cfi_machine *machine, uint64_t column)
 {
-    if (!is_arm64(machine->target) && column == machine->cie->return_column) {
-        return save_column(machine, column, (uint64_t)-STACK_WORD);
+    if (column == machine->cie->return_column && machine->initial_return_offset != 0) {
+        return save_column(machine, column, (uint64_t)machine->initial_return_offset);
     }
-    forget_column(machine, column);
-    return true;
+    return !(forget_column(machine, column) & machine->initial_columns);
+}
+
+static void note_initial_rules(cfi_machine *machine)
+{
+    const stackwalk_rule *rule = machine->rule;
+    uint32_t number = return_register(machine->target);
+    bool is_saved = rule->saved & ~rule->from_base & register_bit(number);
+    machine->initial_columns = rule->saved | rule->lost;
+    machine->initial_return_offset = is_saved ? rule->offsets[number] : 0;
 }
 
 static bool remember_rule(cfi_machine *machine)
@@ -188,6 +199,11 @@ static bool run_cfa_operation(cfi_machine *machine, byte_reader *reader, uint8_t
     const stackwalk_rule *rule = machine->rule;
     uint32_t number = rule->cfa_register;
     uint64_t offset = (uint64_t)rule->cfa_offset;
+    // Half of a rule can be changed only if it is a register and an offset.
+    bool is_whole = operation == DW_CFA_DEF_CFA || operation == DW_CFA_DEF_CFA_SF;
+    if (!is_whole && (rule->flags & STACKWALK_RULE_CFA_IN_MEMORY)) {
+        return false;
+    }
     if (operation != DW_CFA_DEF_CFA_OFFSET_SF) {
         number = register_of_column(machine->target, take_uleb128(reader));
     }
@@ -259,7 +275,8 @@ HOT_INLINE bool run_operation(cfi_machine *machine, byte_reader *reader)
         return advance_row(machine, operand);
     }
     if (operation == DW_CFA_DEF_CFA_OFFSET) {
-        return define_cfa(machine, machine->rule->cfa_register, take_uleb128(reader));
+        return !(machine->rule->flags & STACKWALK_RULE_CFA_IN_MEMORY) &&
+               define_cfa(machine, machine->rule->cfa_register, take_uleb128(reader));
     }
     if (operation - operand == DW_CFA_OFFSET) {
         return save_column(machine, operand, unfactor(machine, take_uleb128(reader)));
@@ -353,20 +370,26 @@ NOT_INLINE gcinfo_error run_records(gcinfo_target target, const gcinfo_cie *cie,
     machine.rule = rule;
     machine.distance_left = distance;
     machine.has_advanced = machine.has_passed = false;
-    machine.depth = 0;
+    machine.depth = machine.initial_columns = 0;
+    machine.initial_return_offset = 0;
     gcinfo_error error = no_error();
     byte_reader reader = {fde->instructions, false};
     if (FAVOURS_SPEED && LIKELY(is_usual_x64_cie(target, cie) && !cie->is_signal_frame)) {
         entry_rule(rule, target);
+        note_initial_rules(&machine);
         run_pushes(&machine, &reader);
     } else {
         error = run_instructions(&machine, &cie->instructions);
+        note_initial_rules(&machine);
     }
     if (!error.status) {
         error = run_instructions(&machine, &reader.rest);
     }
     *in_first_row = !machine.has_advanced;
-    return error;
+    // A rule takes the caller's SP to be the CFA. A signal frame gives the same value twice.
+    bool switches_stacks =
+        !cie->is_signal_frame && (rule->saved & register_bit(stack_register(target)));
+    return switches_stacks ? error_at(STACKWALK_UNSUPPORTED_UNWIND, fde->address) : error;
 }
 
 gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_function *function,

@@ -72,6 +72,14 @@ static gcinfo_error find_other_table_rule(const stackwalk_image *image,
 NOT_INLINE bool correct_for_prolog(const code_scope *scope, const gcinfo_function *function,
                                    uint64_t pc, stackwalk_rule *rule)
 {
+    enum {
+        PACKED_KIND_BITS = 2,
+        PACKED_FRAGMENT = 2, // a part of a function that has no prolog
+    };
+    if (function->unwind_kind == GCINFO_UNWIND_PACKED &&
+        field_of(function->unwind_word, 0, PACKED_KIND_BITS) == PACKED_FRAGMENT) {
+        return true;
+    }
     if (!is_arm64(scope->target) ||
         (function->unwind_kind == GCINFO_UNWIND_COMPACT && !function->is_managed)) {
         return false;

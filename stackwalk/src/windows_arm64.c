@@ -28,9 +28,11 @@ enum {
     CODE_END = 0xe4,
     CODE_END_CHAINED = 0xe5,
     CODE_SAVE_NEXT = 0xe6,
+    CODE_SAVE_ANY = 0xe7,
     CODE_SIGN_RETURN = 0xfc,
 
     FIRST_SAVED_REGISTER = 19,
+    LAST_SAVED_REGISTER = 28,
     ALLOCATION_UNIT = 16,
     XDATA_WORD = 4,
 };
@@ -47,24 +49,44 @@ typedef struct arm64_code {
     uint32_t bits; // all of its bytes, the first highest
 } arm64_code;
 
+static uint32_t operand_bytes(uint8_t first)
+{
+    switch (first) {
+    case CODE_ALLOC_M ... CODE_ALLOC_Z:
+    case CODE_ADD_FP:
+        return 1;
+    case CODE_SAVE_ANY:
+        return 2;
+    case CODE_ALLOC_L:
+        return 3;
+    default:
+        return 0;
+    }
+}
+
 static arm64_code take_arm64_code(byte_reader *codes)
 {
     arm64_code code = {.first = take_u8(codes)};
-    bool has_two =
-        (code.first >= CODE_ALLOC_M && code.first <= CODE_ALLOC_Z) || code.first == CODE_ADD_FP;
     code.bits = code.first;
-    for (uint32_t more = code.first == CODE_ALLOC_L ? 3 : has_two; more > 0; more--) {
+    for (uint32_t more = operand_bytes(code.first); more > 0; more--) {
         code.bits = code.bits << 8 | take_u8(codes);
     }
     return code;
 }
 
-// Consecutive registers, at `words` above SP.
+// The others have an unknown length, or stand for no instruction.
+static bool is_one_instruction(arm64_code code)
+{
+    return code.first <= CODE_SAVE_ANY || code.first == CODE_SIGN_RETURN;
+}
+
+// Consecutive registers, at `words` above SP. The next pair after x28 is d8 and d9.
 static void undo_store(arm64_unwinding *state, uint32_t first, uint32_t count, uint32_t words)
 {
+    uint32_t last = state->extra_pairs > 0 ? LAST_SAVED_REGISTER : GCINFO_ARM64_LR;
     count += 2 * state->extra_pairs;
     state->extra_pairs = 0;
-    for (uint32_t index = 0; index < count && first + index <= GCINFO_ARM64_LR; index++) {
+    for (uint32_t index = 0; index < count && first + index <= last; index++) {
         uint64_t height = state->height + (uint64_t)(words + index) * STACK_WORD;
         rule_save(state->rule, first + index, (int32_t)height);
     }
@@ -119,6 +141,26 @@ static void undo_save_code(arm64_unwinding *state, arm64_code code)
     }
 }
 
+static bool undo_save_of_any(arm64_unwinding *state, arm64_code code)
+{
+    enum {
+        KIND_GENERAL,
+        KIND_DOUBLE,
+        KIND_VECTOR,
+    };
+    uint32_t units = field_of(code.bits, 0, 6);
+    uint32_t kind = field_of(code.bits, 6, 2);
+    uint32_t first = kind == KIND_GENERAL ? field_of(code.bits, 8, 5) : STACKWALK_REGISTERS;
+    bool moves_sp = field_of(code.bits, 13, 1);
+    uint32_t count = 1 + field_of(code.bits, 14, 1);
+    if (moves_sp) {
+        undo_push(state, first, count, 2 * (units + 1));
+    } else {
+        undo_store(state, first, count, count * units);
+    }
+    return kind <= KIND_VECTOR && !field_of(code.bits, 15, 1);
+}
+
 static bool undo_arm64_code(arm64_unwinding *state, arm64_code code)
 {
     switch (code.first) {
@@ -141,6 +183,8 @@ static bool undo_arm64_code(arm64_unwinding *state, arm64_code code)
         state->fp_height = state->height;
         state->fp_height += code.first == CODE_ADD_FP ? field_of(code.bits, 0, 8) * STACK_WORD : 0;
         return true;
+    case CODE_SAVE_ANY:
+        return undo_save_of_any(state, code);
     case CODE_SAVE_NEXT:
         state->extra_pairs++;
         return true;
@@ -169,11 +213,15 @@ static byte_reader open_arm64_codes(const gcinfo_image *image, uint64_t record)
     return (byte_reader){codes, reader.failed || field_of(header, 18, 2) != 0};
 }
 
+// Zero if they cannot be counted. Then none is skipped, so the one at fault is refused.
 static uint64_t count_prolog_codes(byte_reader codes)
 {
     for (uint64_t count = 0;; count++) {
-        uint8_t first = take_arm64_code(&codes).first;
-        if (codes.failed || first == CODE_END || first == CODE_END_CHAINED) {
+        arm64_code code = take_arm64_code(&codes);
+        if (!is_one_instruction(code)) {
+            return 0;
+        }
+        if (codes.failed || code.first == CODE_END || code.first == CODE_END_CHAINED) {
             return count;
         }
     }

@@ -34,6 +34,7 @@ def readelf_rows(path, is_arm64):
             columns = {name: place for name, place in zip(names, places)
                        if name in X64 | ARM64 | {"ra"} and place not in "us"}
             is_odd |= cfa == "exp" or any(not place.startswith("c") for place in columns.values())
+            is_odd |= not columns.keys().isdisjoint({"rsp", "sp"})
             rows[int(address, 16)] = (cfa, columns, is_odd)
         yield from ((address, *row) for address, row in rows.items() if address < end)
 
@@ -62,7 +63,7 @@ def check_unusual(printer):
         output_of("gcc", "-shared", "-nostdlib", Path(__file__).with_name("unusual_cfi.s"), "-o",
                   library)
         refused = [int(at, 16) for at in re.findall(r"(\w+) \w refused_", output_of("nm", library))]
-        assert list(our_rules(printer, library, "call", refused)) == [UNSUPPORTED] * 5
+        assert list(our_rules(printer, library, "call", refused)) == [UNSUPPORTED] * 8
         rules = compare(printer, library, False, refused)
         assert Rule("*rbp", -8, {"rbx": "*-16", "ra": "-8"}) in rules
 

@@ -32,6 +32,9 @@ foreach name : ['stepping', 'walks', 'hosts', 'damage']
   )
 endforeach
 
+test('windows-arm64', executable('test_windows_arm64', 'test_windows_arm64.c',
+  dependencies: sanitized_stackwalk_dep), suite: 'stackwalk')
+
 print_rules = executable('print_rules', 'print_rules.c', dependencies: [stackwalk_dep, fixtures_dep])
 test('tables', python, args: [files('compare_tables.py'), print_rules], suite: 'stackwalk',
   timeout: 300)

@@ -73,4 +73,42 @@ refused_nesting:
         nop
         .cfi_endproc
 
+        .cfi_startproc
+        nop
+        .cfi_offset %rsp, -16           # the caller's rsp is not the CFA
+refused_other_stack:
+        nop
+        .cfi_endproc
+
+        .cfi_startproc
+        nop
+        .cfi_escape 0x0f, 3, 0x76, 0x78, 0x06
+        .cfi_def_cfa_offset 16          # valid only for a register and an offset
+refused_offset_of_expression:
+        nop
+        .cfi_endproc
+
+# With `simple`, the assembler moves the first operations to a CIE of their own. The standard then
+# restores rbx to that rule, and libgcc to no rule at all.
+        .cfi_startproc simple
+        .cfi_def_cfa %rsp, 16
+        .cfi_offset %rip, -8
+        .cfi_offset %rbx, -16
+        nop
+        .cfi_restore %rbx
+refused_restore_to_a_rule:
+        nop
+        .cfi_endproc
+
+return_address_elsewhere:
+        .cfi_startproc simple
+        .cfi_def_cfa %rsp, 32
+        .cfi_offset %rip, -24
+        nop
+        .cfi_offset %rip, -16
+        nop
+        .cfi_restore %rip
+        nop
+        .cfi_endproc
+
         .section .note.GNU-stack, "", @progbits
