@@ -133,7 +133,23 @@ START_TEST(an_entry_serves_only_its_own_image)
     stackwalk_context context = run_until_collect(vm, SAVES, 7);
     ck_assert_uint_eq(machine_scan(vm, &context).failure.status, GCINFO_OK);
     stopped_registers.pc += distance;
-    ck_assert_uint_eq(machine_scan(vm, &context).precise_frames, 0);
+    ck_assert_uint_eq(scan_twice(vm, &context).precise_frames, 0);
+    machine_close(vm);
+}
+END_TEST
+
+static void fault_then_collect(machine *vm, const stackwalk_context *context)
+{
+    machine_scan(vm, &(stackwalk_context){.saved = context->saved, .stop = STACKWALK_FAULTED});
+    collect_precisely(vm, context);
+}
+
+// The instruction after a call may fault, and nothing is live in a frame that will not resume.
+START_TEST(a_fault_at_a_return_address_leaves_no_entry)
+{
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    int64_t expected = run_with(vm, SAVES, 3, NULL);
+    ck_assert_int_eq(run_with(vm, SAVES, 3, fault_then_collect), expected);
     machine_close(vm);
 }
 END_TEST
@@ -147,7 +163,7 @@ START_TEST(a_new_configuration_empties_the_cache)
                                                           .end = stopped_registers.pc,
                                                           .kind = STACKWALK_STUB_UNSAFE};
     machine_configure(vm);
-    ck_assert_uint_eq(machine_scan(vm, &context).conservative_frames, 2);
+    ck_assert_uint_eq(scan_twice(vm, &context).conservative_frames, 2);
     machine_close(vm);
 }
 END_TEST
@@ -168,6 +184,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, frames_of_several_images_do_not_mix, FIRST_NET10, AFTER_NET10);
     tests = test_case(suite, "keys");
     tcase_add_loop_test(tests, an_entry_serves_only_its_own_image, FIRST_NET10, AFTER_NET10);
+    tcase_add_loop_test(tests, a_fault_at_a_return_address_leaves_no_entry, FIRST_NET10,
+                        AFTER_NET10);
     tcase_add_loop_test(tests, a_new_configuration_empties_the_cache, FIRST_NET10, AFTER_NET10);
     return suite;
 }

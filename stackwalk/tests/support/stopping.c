@@ -43,9 +43,15 @@ bool is_reported(const machine *vm, const void *place)
     return false;
 }
 
+stackwalk_result scan_twice(machine *vm, const stackwalk_context *context)
+{
+    machine_scan(vm, context);
+    return machine_scan(vm, context);
+}
+
 void collect_precisely(machine *vm, const stackwalk_context *context)
 {
-    machine_scan(vm, context); // so that the next scan finds every frame in the cache
+    scan_twice(vm, context);
     stackwalk_result result = machine_collect(vm, context, true);
     if (result.conservative_words > 0 || result.fallback.status || result.failure.status) {
         machine_fail(vm, "a walk from a call is not precise");

@@ -27,6 +27,9 @@ uint64_t *stopped_sp(const machine *vm);
 
 uint64_t *stack_pointer(const machine *vm, uint64_t address);
 
+// Scans take turns among the forms, and the smallest buffers cannot use the cache. One of two can.
+stackwalk_result scan_twice(machine *vm, const stackwalk_context *context);
+
 // Whether the last scan reported the place.
 bool is_reported(const machine *vm, const void *place);
 
