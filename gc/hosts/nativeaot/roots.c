@@ -2,33 +2,7 @@
 // calls of Thread::GcScanRoots here, where our walker takes the stack.
 #include "host.h"
 
-#include <rigel/stackwalk_stock.h>
-
-extern RGC_ABI_HIDDEN const char elf_header[] SYMBOL("__ehdr_start");
-extern const char managed_start[] SYMBOL("__start___managedcode");
-extern const char managed_end[] SYMBOL("__stop___managedcode");
-extern const module_header *const modules[] SYMBOL("__start___modules");
-
-// Each release defines one of the two.
-__attribute__((weak)) thread_scanner stock_scan_8 SYMBOL("__real_" THREAD_SCAN_ROOTS_8);
-__attribute__((weak)) thread_scanner stock_scan SYMBOL("__real_" THREAD_SCAN_ROOTS);
-thread_scanner aot_scan_thread_8 SYMBOL("__wrap_" THREAD_SCAN_ROOTS_8);
-thread_scanner aot_scan_thread SYMBOL("__wrap_" THREAD_SCAN_ROOTS);
-
-// .NET 8 has a variable that points to each label, and later releases the label itself.
-#define DECLARE_LABEL(name)                            \
-    extern const uint8_t name[] __attribute__((weak)); \
-    extern const uint64_t PointerTo##name __attribute__((weak))
-#define LABEL(name) required(&PointerTo##name ? PointerTo##name : (uintptr_t)(name), #name)
-
-DECLARE_LABEL(RhpCallCatchFunclet2);
-DECLARE_LABEL(RhpCallFinallyFunclet2);
-DECLARE_LABEL(RhpCallFilterFunclet2);
-DECLARE_LABEL(RhpThrowEx2);
-DECLARE_LABEL(RhpThrowHwEx2);
-DECLARE_LABEL(RhpRethrow2);
-DECLARE_LABEL(ReturnFromUniversalTransition);
-DECLARE_LABEL(ReturnFromUniversalTransition_DebugStepTailCall);
+#include <rigel/stackwalk_stock_link.h>
 
 typedef struct root_scan {
     scan_context runtime; // first, so that the runtime hands the whole back
@@ -44,32 +18,18 @@ static stackwalk_stock stock;
 static stackwalk_walker walker;
 static uint64_t frame_cache[STACKWALK_CACHE_SIZE / sizeof(uint64_t)];
 
-static uint64_t required(uint64_t label, const char *name)
-{
-    if (label == 0) {
-        aot_fail("this runtime is not supported: it has no %s", name);
-    }
-    return label;
-}
-
 uint32_t aot_start_walker(void)
 {
-    gcinfo_loaded_elf loaded = {elf_header, managed_start, managed_end, modules[0]};
-    gcinfo_error error = gcinfo_open_loaded_elf(&methods, &loaded, &image.text);
+    gcinfo_error error = stackwalk_open_linked_image(&methods, &image.text);
     if (error.status) {
         aot_fail("cannot read this program's tables: %s", stackwalk_status_message(error.status));
     }
     uint32_t release = 8 + (uint32_t)(methods.target.version - GCINFO_NET8);
-    stackwalk_stock_labels labels = {
-        .call_catch = LABEL(RhpCallCatchFunclet2),
-        .call_finally = LABEL(RhpCallFinallyFunclet2),
-        .call_filter = LABEL(RhpCallFilterFunclet2),
-        .throw_exception = LABEL(RhpThrowEx2),
-        .throw_hardware = LABEL(RhpThrowHwEx2),
-        .rethrow = LABEL(RhpRethrow2),
-        .universal_transition = LABEL(ReturnFromUniversalTransition),
-        .universal_transition_2 = LABEL(ReturnFromUniversalTransition_DebugStepTailCall),
-    };
+    stackwalk_stock_labels labels;
+    const char *missing = stackwalk_find_linked_labels(&labels);
+    if (missing != NULL) {
+        aot_fail("this runtime is not supported: it has no %s", missing);
+    }
     if (stackwalk_stock_init(&stock, methods.target, &labels).status) {
         aot_fail(".NET %u is not supported on this processor", release);
     }
@@ -79,8 +39,9 @@ uint32_t aot_start_walker(void)
 void aot_register_frozen_early(void)
 {
     static rgc_range frozen;
-    const module_section *sections = modules[0]->sections;
-    for (size_t index = 0; index < modules[0]->section_count; index++) {
+    const module_header *module = stackwalk_linked_modules[0];
+    const module_section *sections = module->sections;
+    for (size_t index = 0; index < module->section_count; index++) {
         if (sections[index].id == FROZEN_OBJECTS_SECTION) {
             frozen.start = sections[index].start + RGC_HEADER_SIZE;
             frozen.size = (size_t)(sections[index].end - (char *)frozen.start);
@@ -116,12 +77,7 @@ void rgc_host_scan_roots(void *host, rgc_thread *collector, stackwalk_visitor vi
     ee_scan_roots(pass_root_on, aot_condemned_generation(NULL), OLDEST_GENERATION, &scan.runtime);
 }
 
-void aot_scan_stock(void *thread, stock_visitor visit, scan_context *context)
-{
-    (stock_scan != NULL ? stock_scan : stock_scan_8)(thread, visit, context);
-}
-
-void aot_scan_thread(void *thread, stock_visitor visit, scan_context *context)
+static void scan_thread(void *thread, stock_visitor visit, scan_context *context)
 {
     if (visit != pass_root_on) {
         aot_scan_stock(thread, visit, context);
@@ -139,7 +95,4 @@ void aot_scan_thread(void *thread, stock_visitor visit, scan_context *context)
     aot_walks.failure = walk.result.failure.status ? walk.result.failure : aot_walks.failure;
 }
 
-void aot_scan_thread_8(void *thread, stock_visitor visit, scan_context *context)
-{
-    aot_scan_thread(thread, visit, context);
-}
+STACKWALK_WRAP_STOCK_SCAN(scan_thread, aot_scan_stock, stock_visitor, scan_context *)

@@ -58,10 +58,6 @@ typedef void (*stock_visitor)(void **slot, scan_context *context, uint32_t flags
 void ee_scan_roots(stock_visitor visit, int generation, int oldest, scan_context *context)
     EE("11GcScanRootsEPFvPP6ObjectP11ScanContextjEiiS4_");
 
-#define THREAD_SCAN_ROOTS_8 "_ZN6Thread11GcScanRootsEPvS0_"
-#define THREAD_SCAN_ROOTS "_ZN6Thread11GcScanRootsEPFvPP6ObjectP11ScanContextjES4_"
-typedef void thread_scanner(void *thread, stock_visitor visit, scan_context *context);
-
 // --- A collection's stages
 
 void ee_collection_starts(int generation, int oldest) EE("11GcStartWorkEii");
