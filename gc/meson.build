@@ -53,7 +53,9 @@ gc_managed_sources = gc_abi_sources + gc_abi_entry_sources + files('hosts/posix/
 # Kernels take this host from the drop-in.
 gc_kernel_sources = files(
   'hosts/kernel/cpu.c',
+  'hosts/kernel/critical.c',
   'hosts/kernel/finalizers.c',
+  'hosts/kernel/interrupts.c',
   'hosts/kernel/objects.c',
   'hosts/kernel/queries.c',
   'hosts/kernel/roots.c',

@@ -43,6 +43,7 @@ static unsafe partial class Tests
         Machine.UnmaskInterrupts();
         Require(Worker.ReverseList(30) && Worker.ReturnPair(30) && Worker.ReturnByref(30) &&
                 Thrower.Catch(2), "an interrupted handler's objects are intact");
+        Heap.CollectYoung(); // which must not wait for the thread that this has interrupted
         Machine.MaskInterrupts();
     }
 
@@ -52,6 +53,7 @@ static unsafe partial class Tests
         Helper helper = LaunchAndWait(&CircleOverStaleCopy, cpu: 1);
         s_watched.Free();
         Cpu cpu = Scheduler.Cpus[1 % Machine.CpuCount];
+        ulong timeouts = Heap.Scans().Timeouts;
         for (int round = 0; cpu.NestedCollections < NestedCollections; round++)
         {
             cpu.Errand = &WorkWithInterrupts;
@@ -62,7 +64,7 @@ static unsafe partial class Tests
                 Machine.Yield();
             }
         }
-        return helper.Finish();
+        return helper.Finish() && Heap.Scans().Timeouts == timeouts;
     }
 
     static void AskForFinalizers() =>

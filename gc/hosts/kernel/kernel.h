@@ -87,6 +87,17 @@ static inline bool rgc_kernel_was_at_safe_stop(const rgc_kernel_thread *thread)
     return stackwalk_is_safe_stop(&rgc_kernel.program.walker, pc);
 }
 
+static inline bool rgc_kernel_is_gathering_without(const rgc_kernel_thread *thread)
+{
+    const rgc_kernel_thread *gatherer = __atomic_load_n(&rgc_kernel.gatherer, __ATOMIC_RELAXED);
+    return gatherer != NULL && gatherer != thread;
+}
+
+static inline void rgc_kernel_note_arrival(void)
+{
+    __atomic_fetch_add(&rgc_kernel.arrivals, 1, __ATOMIC_RELAXED);
+}
+
 // --- cpu.c
 
 void rgc_kernel_relax(void);
@@ -103,6 +114,15 @@ bool rgc_kernel_is_held(const rgc_kernel_thread *thread);
 // For both, the thread is at rest with interrupts masked. The first yields once, or else spins.
 void rgc_kernel_pass_time(rgc_kernel_thread *thread);
 void rgc_kernel_wait_while_held(rgc_kernel_thread *thread);
+
+// Clears one of the two fields that put a thread at rest, as soon as no collector relies on it.
+void rgc_kernel_end_rest(void **field);
+
+// Makes a transition frame of the registers that an entry point has saved.
+void rgc_kernel_save_caller(rgc_kernel_thread *thread, stackwalk_registers *caller,
+                            stackwalk_transition *frame);
+
+// --- critical.c
 
 // In a critical region: calls `action` with the current thread at rest. The world must not be
 // stopped by another thread when it returns.

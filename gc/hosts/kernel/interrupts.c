@@ -1,0 +1,59 @@
+// What the kernel tells the host around an interrupt, and asks it before it runs a thread.
+#include "kernel.h"
+
+static uint64_t saved_pc(const void *saved)
+{
+    const stackwalk_layout *layout = rgc_kernel.config.interrupt_layout;
+    size_t offset = layout != NULL ? layout->pc - 1U : offsetof(stackwalk_registers, pc);
+    return *(const uint64_t *)((const char *)saved + offset);
+}
+
+rgc_kernel_thread *rgc_kernel_enter_interrupt(rgc_kernel_thread *handler, void *saved)
+{
+    rgc_kernel_thread *thread = rgc_kernel_current();
+    __atomic_store_n(&thread->interrupted_pc, saved_pc(saved), __ATOMIC_RELAXED);
+    handler->is_handler = true;
+    if (!handler->has_own_stack) {
+        handler->stack = thread->stack;
+    }
+    // Any other place is no news. The collector would answer it with an interrupt, which would be
+    // pending when the thread resumes and be news in turn, so the thread would never move.
+    bool is_news = rgc_kernel_world() == RGC_WORLD_GATHERING && thread->transition == NULL &&
+                   rgc_kernel_is_gathering_without(thread) && rgc_kernel_was_at_safe_stop(thread);
+    __atomic_store_n(&thread->interrupted, saved, __ATOMIC_RELEASE);
+    if (is_news) {
+        rgc_kernel_note_arrival();
+    }
+    rgc_kernel_set_current(handler);
+    return thread;
+}
+
+void rgc_kernel_resume(rgc_kernel_thread *thread)
+{
+    void *saved = thread->interrupted;
+    if (saved != NULL) {
+        rgc_kernel_end_rest(&thread->interrupted);
+    }
+    thread->is_given_up = false;
+    // Where this fails, the thread is tried again at its next interrupt.
+    if (saved != NULL && thread->transition == NULL && rgc_kernel_is_gathering_without(thread)) {
+        stackwalk_context context = {.saved = saved,
+                                     .layout = rgc_kernel.config.interrupt_layout,
+                                     .stop = STACKWALK_INTERRUPTED};
+        stackwalk_hijack(&thread->hijack, &rgc_kernel.program.walker, &thread->stack, &context,
+                         (uintptr_t)rgc_kernel_trampoline);
+    }
+    rgc_kernel_set_current(thread);
+}
+
+bool rgc_kernel_may_run(const rgc_kernel_thread *thread)
+{
+    if (!rgc_kernel_is_gathering_without(thread)) {
+        return true;
+    }
+    if (__atomic_load_n(&thread->transition, __ATOMIC_RELAXED) != NULL) {
+        return !thread->is_yielding;
+    }
+    return __atomic_load_n(&thread->interrupted, __ATOMIC_RELAXED) == NULL ||
+           !rgc_kernel_was_at_safe_stop(thread);
+}
