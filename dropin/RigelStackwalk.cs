@@ -115,13 +115,13 @@ namespace Rigel
         public StackwalkRange EhTable;
     }
 
-    [StructLayout(LayoutKind.Sequential, Size = 96)]
+    [StructLayout(LayoutKind.Sequential, Size = 88)]
     public struct StackwalkWalker
     {
         public StackwalkConfig Config;
     }
 
-    [StructLayout(LayoutKind.Sequential, Size = 360)]
+    [StructLayout(LayoutKind.Sequential, Size = 352)]
     public struct StackwalkProgram
     {
         public StackwalkWalker Walker;

@@ -3,6 +3,7 @@ stackwalk_include = include_directories('include')
 stackwalk_sources = files(
   'src/arm64_code.c',
   'src/cache.c',
+  'src/cache_entry.c',
   'src/caller.c',
   'src/compact.c',
   'src/conservative.c',
@@ -17,6 +18,7 @@ stackwalk_sources = files(
   'src/signal.c',
   'src/stock.c',
   'src/stock_layouts.c',
+  'src/transition.c',
   'src/walk.c',
   'src/walker.c',
   'src/windows_arm64.c',

@@ -16,7 +16,8 @@ GCINFO = ("gcinfo/include/*",)
 WALKER = (*GCINFO, "stackwalk/include/*")
 PUBLIC = (*WALKER, "gc/include/*")
 # The one reader of unwind tables serves both libraries.
-TABLE_READERS = tuple(f"gcinfo/src/{name}.h" for name in ("common", "byte_reader", "usual_fde"))
+TABLE_READERS = tuple(f"gcinfo/src/{name}.h"
+                      for name in ("common", "byte_reader", "usual_fde", "look_ahead"))
 CORE = ("gc/src/*", "gc/heaps/*", "gc/objects/*", "gc/include/rigel/gc.h",
         *(f"gc/include/rigel/gc_{name}.h"
           for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))

@@ -1,8 +1,9 @@
+// The frame cache's table, and the loop that walks by it.
 #include "cache.h"
 
 enum {
     POOL_SHARE = 8, // one part in this many of the memory holds the slots of big frames
-    LEAST_CACHE_SIZE = 2048,
+    LEAST_CACHE_SIZE = 4096,
     CACHE_LINE = 64,
     PREFETCH_DISTANCE = 16 * CACHE_LINE,
 };
@@ -18,10 +19,7 @@ void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size)
     if (!memory || size < LEAST_CACHE_SIZE) {
         return;
     }
-    walker->draft = (cache_draft *)((uint8_t *)memory + -(uintptr_t)memory % _Alignof(cache_draft));
-    uint8_t *after_draft = (uint8_t *)(walker->draft + 1);
-    size_t padding =
-        (size_t)(after_draft - (uint8_t *)memory) + -(uintptr_t)after_draft % CACHE_LINE;
+    size_t padding = -(uintptr_t)memory % CACHE_LINE + VISITOR_BATCH * sizeof(stackwalk_root);
     size = (size < STACKWALK_CACHE_SIZE ? size : STACKWALK_CACHE_SIZE) - padding;
     walker->entries = (cache_entry *)((uint8_t *)memory + padding);
     walker->entry_count = (uint32_t)((size - size / POOL_SHARE) / sizeof(cache_entry));
@@ -36,6 +34,7 @@ typedef struct key_range {
     uint64_t start;
     uint64_t size; // zero if the address is in no image, or beyond what keys can number
     uint32_t first_key;
+    uint32_t image_index;
 } key_range;
 
 static key_range key_range_of(const stackwalk_config *config, uint64_t pc)
@@ -48,11 +47,11 @@ static key_range key_range_of(const stackwalk_config *config, uint64_t pc)
         }
         // The call is what lies in the image, not its return address.
         if (bytes_contain(code, pc - 1)) {
-            return (key_range){code->address + 1, code->size, (uint32_t)first_key};
+            return (key_range){code->address + 1, code->size, (uint32_t)first_key, index};
         }
         first_key += code->size;
     }
-    return (key_range){0, 0, 0};
+    return (key_range){0};
 }
 
 // The key's entry, or the free one where it belongs. A quarter of them is always free.
@@ -67,111 +66,32 @@ HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint64
 
 // --- Filling
 
-static uint64_t with_save(uint64_t shape, uint32_t word, uint32_t place)
+uint16_t stackwalk_pool_slots(stackwalk_walker *walker, const uint16_t *slots, uint32_t count)
 {
-    return (shape & ~(low_bits(BANK_BITS) << word * BANK_BITS)) | (uint64_t)place
-                                                                      << word * BANK_BITS;
-}
-
-static bool draft_saves(cache_draft *draft, gcinfo_target target, const stackwalk_rule *rule)
-{
-    const uint64_t every_word = 0x111111111111;
-    int32_t first_offset = is_arm64(target) ? -STACK_WORD : -2 * STACK_WORD;
-    uint32_t word_count = is_arm64(target)               ? ARM64_SAVE_WORDS
-                          : target.abi == GCINFO_WINDOWS ? WINDOWS_SAVE_WORDS
-                                                         : SYSTEM_V_SAVE_WORDS;
-    // On arm64 the frame record, which holds the frame pointer, is found by that pointer.
-    uint32_t saved = rule->saved & draft->cacheable_registers;
-    saved &= is_arm64(target) ? ~register_bit(GCINFO_ARM64_FP) : UINT32_MAX;
-
-    cache_entry *entry = &draft->entry;
-    entry->shape = draft->sp_place * every_word;
-    for (; saved; saved &= saved - 1) {
-        int32_t offset = rule->offsets[lowest_bit(saved)];
-        uint32_t word = ((uint32_t)first_offset - (uint32_t)offset) / STACK_WORD;
-        if (word >= word_count || offset % STACK_WORD != 0) {
-            return false;
-        }
-        entry->shape = with_save(entry->shape, word, lowest_bit(saved) - draft->bank_start);
-        entry->depth = -offset > entry->depth ? (uint16_t)-offset : entry->depth;
-    }
-    return true;
-}
-
-static bool is_saved_at(const stackwalk_rule *rule, uint32_t number, int64_t offset)
-{
-    return (rule->saved & register_bit(number)) && rule->offsets[number] == offset;
-}
-
-static bool has_cacheable_return(gcinfo_target target, const stackwalk_rule *rule)
-{
-    if (!is_arm64(target)) {
-        return is_saved_at(rule, STACKWALK_X64_RETURN_ADDRESS, -STACK_WORD);
-    }
-    return rule->cfa_register == GCINFO_ARM64_FP &&
-           is_saved_at(rule, GCINFO_ARM64_FP, -rule->cfa_offset) &&
-           is_saved_at(rule, GCINFO_ARM64_LR, STACK_WORD - rule->cfa_offset);
-}
-
-cache_draft *stackwalk_draft_entry(const stackwalk_walk *walk, const stackwalk_rule *rule,
-                                   const frame_exit *exit)
-{
-    gcinfo_target target = target_of(walk);
-    uint32_t fp = usual_frame_register(target);
-    bool is_from_fp = rule->cfa_register == fp;
-    int32_t least_offset = is_arm64(target) ? 2 * STACK_WORD : STACK_WORD;
-    if (rule->flags || rule->lost || rule->from_base || rule->cfa_offset < least_offset ||
-        (uint32_t)rule->cfa_offset > UINT16_MAX || !has_cacheable_return(target, rule) ||
-        (!is_from_fp && rule->cfa_register != stack_register(target))) {
-        return NULL;
-    }
-    // A frame pointer has a fixed distance to the CFA if it defines it, or if it points at its own
-    // save, as ILC's do. That is checked here so that a damaged frame cannot spoil an entry.
-    uint64_t fp_value;
-    bool has_fixed_fp = is_from_fp || (read_register(walk, fp, &fp_value) &&
-                                       is_saved_at(rule, fp, (int64_t)(fp_value - exit->cfa)));
-    cache_draft *draft = walk->walker->draft;
-    draft->count = 0;
-    draft->bank_start = is_arm64(target) ? BANK_SIZE : 0;
-    draft->sp_place = (uint8_t)(stack_register(target) - draft->bank_start);
-    draft->cacheable_registers = callee_saved_registers(target);
-    draft->usual_frame_register = has_fixed_fp ? fp : GCINFO_NO_REGISTER;
-    draft->has_fixed_sp = !is_from_fp;
-    draft->entry.cfa_offset = draft->entry.depth = (uint16_t)rule->cfa_offset;
-    bool fits = draft_saves(draft, target, rule);
-    draft->entry.shape |= (uint64_t)is_from_fp << SHAPE_FROM_FP_SHIFT;
-    return fits ? draft : NULL;
-}
-
-void stackwalk_store_entry(stackwalk_walker *walker, uint64_t pc)
-{
-    const cache_draft *draft = walker->draft;
-    key_range keys = key_range_of(&walker->config, pc);
+    uint32_t place = walker->pool_used;
+    __builtin_memcpy(walker->pool + place, slots, count * sizeof(uint16_t));
     // Slots are read eight at a time.
-    uint32_t padded = (draft->count + INLINE_SLOTS - 1U) / INLINE_SLOTS * INLINE_SLOTS;
-    uint32_t pooled = draft->count > INLINE_SLOTS ? padded : 0;
-    if (keys.size == 0) {
-        return;
-    }
+    walker->pool_used += (count + INLINE_SLOTS - 1) / INLINE_SLOTS * INLINE_SLOTS;
+    return (uint16_t)place;
+}
+
+// `entry` is the free one where the key belongs. Returns the one that it has been given.
+NOT_INLINE cache_entry *fill_entry(stackwalk_walk *walk, cache_entry *entry, uint32_t key,
+                                   uint32_t image_index)
+{
+    stackwalk_walker *walker = walk->walker;
     if (4 * walker->entries_used >= 3 * walker->entry_count ||
-        walker->pool_used + pooled > walker->pool_size) {
+        walker->pool_used + MOST_CACHED_SLOTS > walker->pool_size) {
         empty_cache(walker);
+        entry = home_entry(walker->entries, walker->entry_count, walk->pc);
     }
-    uint32_t key = keys.first_key + (uint32_t)(pc - keys.start);
-    cache_entry *entry = probe_cache(walker->entries, walker->entry_count, pc, key);
-    if (entry->key == key) {
-        return;
+    // A frame that no entry can express gets one that fits no frame, so that it is not tried again.
+    if (!stackwalk_make_entry(walk, &walker->config.images[image_index], entry)) {
+        *entry = (cache_entry){.cfa_offset = 0, .depth = STACK_WORD};
     }
-    *entry = draft->entry;
     entry->key = key;
-    entry->shape |= (uint64_t)draft->count << SHAPE_COUNT_SHIFT;
-    __builtin_memcpy(entry->slots, draft->slots, sizeof entry->slots);
-    if (pooled) {
-        __builtin_memcpy(walker->pool + walker->pool_used, draft->slots, pooled * sizeof(uint16_t));
-        entry->slots[0] = (uint16_t)walker->pool_used;
-        walker->pool_used += pooled;
-    }
     walker->entries_used++;
+    return entry;
 }
 
 // --- Running
@@ -224,7 +144,8 @@ typedef struct cached_run {
     bool is_windows;
 } cached_run;
 
-// Returns zero for a frame that is damaged or near the top, which the slow path then looks into.
+// Returns zero for a frame that is damaged or near the top, or that its entry does not fit. The
+// slow path then looks into it.
 HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, bool on_arm64)
 {
     uint64_t base = run->sp;
@@ -233,7 +154,8 @@ HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, 
         base = load_u64(run->bank[fp_place]) - run->stack_address;
     }
     uint64_t cfa = base + entry->cfa_offset;
-    bool is_sound = cfa <= run->last_cfa && cfa >= run->sp + entry->depth && cfa % STACK_WORD == 0;
+    bool is_sound = cfa <= run->last_cfa && cfa >= run->sp + entry->depth &&
+                    cfa % STACK_WORD == 0 && (!on_arm64 || entry->cfa_offset != 0);
     return LIKELY(is_sound) ? cfa : 0;
 }
 
@@ -273,7 +195,7 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
         .sp = walk->sp - walk->stack.address,
         .is_windows = walker->target.abi == GCINFO_WINDOWS,
     };
-    key_range keys = {0, 0, 0};
+    key_range keys = {0};
     stackwalk_root *next = roots;
     ptrdiff_t room = (ptrdiff_t)capacity - INLINE_SLOTS;
     uint64_t frames = 0;
@@ -283,8 +205,13 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
             break;
         }
         uint32_t key = keys.first_key + (uint32_t)(run.pc - keys.start);
-        const cache_entry *entry = probe_cache(entries, entry_count, run.pc, key);
-        uint64_t cfa = entry->key == key ? cached_cfa(&run, entry, on_arm64) : 0;
+        cache_entry *entry = probe_cache(entries, entry_count, run.pc, key);
+        if (UNLIKELY(entry->key != key)) {
+            walk->pc = run.pc;
+            walk->sp = run.sp + run.stack_address;
+            entry = fill_entry(walk, entry, key, keys.image_index);
+        }
+        uint64_t cfa = cached_cfa(&run, entry, on_arm64);
         uint32_t slot_count = (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
         if (UNLIKELY(cfa == 0 || slot_count > room)) {
             *is_full = cfa != 0;

@@ -1,37 +1,8 @@
 // Runs DWARF call frame instructions (DWARF 5, section 6.4) up to an address.
-#include "unwind.h"
+#include "dwarf.h"
 #include "usual_fde.h"
 
 enum {
-    DW_CFA_NOP = 0x00,
-    DW_CFA_ADVANCE_LOC1 = 0x02,
-    DW_CFA_ADVANCE_LOC2 = 0x03,
-    DW_CFA_ADVANCE_LOC4 = 0x04,
-    DW_CFA_OFFSET_EXTENDED = 0x05,
-    DW_CFA_RESTORE_EXTENDED = 0x06,
-    DW_CFA_UNDEFINED = 0x07,
-    DW_CFA_SAME_VALUE = 0x08,
-    DW_CFA_REMEMBER_STATE = 0x0a,
-    DW_CFA_RESTORE_STATE = 0x0b,
-    DW_CFA_DEF_CFA = 0x0c,
-    DW_CFA_DEF_CFA_REGISTER = 0x0d,
-    DW_CFA_DEF_CFA_OFFSET = 0x0e,
-    DW_CFA_DEF_CFA_EXPRESSION = 0x0f,
-    DW_CFA_EXPRESSION = 0x10,
-    DW_CFA_OFFSET_EXTENDED_SF = 0x11,
-    DW_CFA_DEF_CFA_SF = 0x12,
-    DW_CFA_DEF_CFA_OFFSET_SF = 0x13,
-    DW_CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
-    DW_CFA_GNU_ARGS_SIZE = 0x2e,
-    // These three keep an operand in their low bits.
-    DW_CFA_ADVANCE_LOC = 0x40,
-    DW_CFA_OFFSET = 0x80,
-    DW_CFA_RESTORE = 0xc0,
-    DW_CFA_OPERAND_MASK = 0x3f,
-
-    DW_OP_DEREF = 0x06,
-    DW_OP_BREG0 = 0x70,
-
     // Compilers nest DW_CFA_remember_state one deep.
     REMEMBERED_RULES = 1,
 };
@@ -48,18 +19,6 @@ typedef struct cfi_machine {
     uint32_t depth;
     stackwalk_rule remembered[REMEMBERED_RULES];
 } cfi_machine;
-
-// Our number for a column, or GCINFO_NO_REGISTER for one that cannot matter, such as a SIMD
-// register.
-HOT_INLINE uint32_t register_of_column(gcinfo_target target, uint64_t column)
-{
-    static const uint8_t x64[] = {
-        0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15, STACKWALK_X64_RETURN_ADDRESS};
-    if (is_arm64(target)) {
-        return column < GCINFO_ARM64_REGISTERS ? (uint32_t)column : GCINFO_NO_REGISTER;
-    }
-    return column < sizeof x64 ? x64[column] : GCINFO_NO_REGISTER;
-}
 
 // Drops what the rule says about a column. Returns its bit, or zero if it cannot matter.
 HOT_INLINE uint32_t forget_column(cfi_machine *machine, uint64_t column)
@@ -291,60 +250,6 @@ HOT_INLINE bool run_operation(cfi_machine *machine, byte_reader *reader)
     return is_supported;
 }
 
-// Nearly all of ILC's x64 tables are pushes, five bytes each: an advance, the CFA's new offset, and
-// a register with its place. This runs them as the loop below would, but faster.
-HOT_INLINE void run_pushes(cfi_machine *machine, byte_reader *reader)
-{
-    enum {
-        PUSH_SIZE = 5
-    };
-    // The operations, and the continuation bits of the two numbers.
-    const uint64_t mask = 0x80c080ffc0;
-    const uint64_t pattern =
-        DW_CFA_ADVANCE_LOC | DW_CFA_DEF_CFA_OFFSET << 8 | (uint64_t)DW_CFA_OFFSET << 24;
-    const gcinfo_target x64 = {.cpu = GCINFO_X64};
-    stackwalk_rule *rule = machine->rule;
-    int32_t alignment = machine->cie->data_alignment;
-    uint64_t distance_left = machine->distance_left;
-    uint32_t saved = 0;
-    while (reader->rest.size >= PUSH_SIZE) {
-        const uint8_t *push = reader->rest.data;
-        uint64_t bytes = load_u32(push) | (uint64_t)push[4] << 32;
-        uint32_t distance = push[0] & DW_CFA_OPERAND_MASK;
-        uint32_t number = register_of_column(x64, push[3] & DW_CFA_OPERAND_MASK);
-        if ((bytes & mask) != pattern || distance > distance_left || number == GCINFO_NO_REGISTER) {
-            break;
-        }
-        distance_left -= distance;
-        rule->cfa_offset = push[2];
-        rule->offsets[number] = push[4] * alignment;
-        saved |= register_bit(number);
-        take_bytes(reader, PUSH_SIZE);
-    }
-    rule->saved |= saved;
-    machine->has_advanced = distance_left != machine->distance_left;
-    machine->distance_left = distance_left;
-}
-
-// Whether the CIE is the one that every x64 compiler writes, whose rule is entry_rule's.
-static bool is_usual_x64_cie(gcinfo_target target, const gcinfo_cie *cie)
-{
-    enum {
-        RSP_COLUMN = 7,
-        PLAIN_SIZE = 5,
-        PADDED_SIZE = 7
-    };
-    const uint8_t *code = cie->instructions.data;
-    const uint32_t define_rsp_and_save_return =
-        DW_CFA_DEF_CFA | RSP_COLUMN << 8 | STACK_WORD << 16 |
-        (uint32_t)(DW_CFA_OFFSET | STACKWALK_X64_RETURN_ADDRESS) << 24;
-    uint64_t size = cie->instructions.size;
-    bool has_usual_size =
-        size == PLAIN_SIZE || (size == PADDED_SIZE && (code[5] | code[6]) == DW_CFA_NOP);
-    return !is_arm64(target) && cie->code_alignment == 1 && cie->data_alignment == -STACK_WORD &&
-           has_usual_size && load_u32(code) == define_rsp_and_save_return && code[4] == 1;
-}
-
 static gcinfo_error run_instructions(cfi_machine *machine, const gcinfo_bytes *instructions)
 {
     byte_reader reader = {*instructions, false};
@@ -372,18 +277,15 @@ NOT_INLINE gcinfo_error run_records(gcinfo_target target, const gcinfo_cie *cie,
     machine.has_advanced = machine.has_passed = false;
     machine.depth = machine.initial_columns = 0;
     machine.initial_return_offset = 0;
-    gcinfo_error error = no_error();
-    byte_reader reader = {fde->instructions, false};
-    if (FAVOURS_SPEED && LIKELY(is_usual_x64_cie(target, cie) && !cie->is_signal_frame)) {
-        entry_rule(rule, target);
-        note_initial_rules(&machine);
-        run_pushes(&machine, &reader);
-    } else {
-        error = run_instructions(&machine, &cie->instructions);
-        note_initial_rules(&machine);
+    clear_rule(rule, target);
+    rule->flags = cie->is_signal_frame ? STACKWALK_RULE_SIGNAL_FRAME : 0;
+    if (register_of_column(target, cie->return_column) != return_register(target)) {
+        return error_at(STACKWALK_UNSUPPORTED_UNWIND, cie->address);
     }
+    gcinfo_error error = run_instructions(&machine, &cie->instructions);
+    note_initial_rules(&machine);
     if (!error.status) {
-        error = run_instructions(&machine, &reader.rest);
+        error = run_instructions(&machine, &fde->instructions);
     }
     *in_first_row = !machine.has_advanced;
     // A rule takes the caller's SP to be the CFA. A signal frame gives the same value twice.
@@ -395,19 +297,11 @@ NOT_INLINE gcinfo_error run_records(gcinfo_target target, const gcinfo_cie *cie,
 gcinfo_error stackwalk_dwarf_rule(const gcinfo_image *image, const gcinfo_function *function,
                                   uint64_t pc, stackwalk_rule *rule, bool *in_first_row)
 {
-    gcinfo_target target = image->target;
     gcinfo_cie other_cie;
     const gcinfo_cie *cie;
     gcinfo_fde fde;
-    clear_rule(rule, target);
-    *in_first_row = true;
     gcinfo_error error = read_image_fde(image, function->unwind_record, &other_cie, &cie, &fde);
-    if (error.status) {
-        return error;
-    }
-    if (register_of_column(target, cie->return_column) != return_register(target)) {
-        return error_at(STACKWALK_UNSUPPORTED_UNWIND, cie->address);
-    }
-    rule->flags = cie->is_signal_frame ? STACKWALK_RULE_SIGNAL_FRAME : 0;
-    return run_records(target, cie, &fde, pc - function->start, rule, in_first_row);
+    return error.status
+               ? error
+               : run_records(image->target, cie, &fde, pc - function->start, rule, in_first_row);
 }

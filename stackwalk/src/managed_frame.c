@@ -1,5 +1,5 @@
-// Steps over a managed frame. This is the slow path that the frame cache remembers.
-#include "cache.h"
+// Steps over a managed frame. This is the slow path, against which the frame cache is tested.
+#include "walk.h"
 
 typedef struct managed_frame {
     stackwalk_walk *walk;
@@ -13,7 +13,6 @@ typedef struct managed_frame {
     uint8_t caller_link;
     uint32_t added_flags;
     uint32_t slot_status;
-    cache_draft *draft; // null unless the frame is being cached
 } managed_frame;
 
 static uint32_t code_offset(const managed_frame *frame)
@@ -101,9 +100,6 @@ static uint32_t locate_slot(const managed_frame *frame, gcinfo_slot slot, uint8_
 
 static void report_live_slot(void *context, gcinfo_slot slot)
 {
-    _Static_assert((int)GCINFO_SLOT_INTERIOR == STACKWALK_ROOT_INTERIOR &&
-                       (int)GCINFO_SLOT_PINNED == STACKWALK_ROOT_PINNED,
-                   "slot flags are passed on as root flags");
     managed_frame *frame = context;
     uint8_t *place;
     uint64_t address = 0;
@@ -112,12 +108,7 @@ static void report_live_slot(void *context, gcinfo_slot slot)
         frame->slot_status = status;
         return;
     }
-    uint32_t flags = slot.flags & (GCINFO_SLOT_INTERIOR | GCINFO_SLOT_PINNED);
-    if (frame->draft &&
-        !draft_slot(frame->draft, slot, (int64_t)(address - frame->exit.cfa), flags)) {
-        frame->draft = NULL;
-    }
-    sink_root(frame->sink, place, flags | frame->added_flags);
+    sink_root(frame->sink, place, root_flags_of(slot) | frame->added_flags);
 }
 
 // Before .NET 10 the callee's header says what it returns, two bits for each register.
@@ -142,13 +133,6 @@ static gcinfo_error report_returned(managed_frame *frame)
     return no_error();
 }
 
-static bool may_cache(const managed_frame *frame)
-{
-    const gcinfo_function *function = &frame->function;
-    return frame->sink->has_cache && frame->walk->stop == STACKWALK_AT_CALL &&
-           function->body == GCINFO_BODY_MAIN && !(function->flags & GCINFO_METHOD_REVERSE_PINVOKE);
-}
-
 // Clears `is_exact` if GCInfo turns out to say nothing about the return address.
 static gcinfo_error report_precisely(managed_frame *frame)
 {
@@ -157,13 +141,6 @@ static gcinfo_error report_precisely(managed_frame *frame)
     if (error.status) {
         return error;
     }
-    if (FAVOURS_SPEED && frame->sink->has_cache) {
-        const stackwalk_walker *walker = walk->walker;
-        __builtin_prefetch(
-            home_entry(walker->entries, walker->entry_count, frame->exit.return_address));
-    }
-    frame->draft =
-        may_cache(frame) ? stackwalk_draft_entry(walk, &frame->rule, &frame->exit) : NULL;
     frame->slot_status = GCINFO_OK;
     gcinfo_query query = {code_offset(frame), frame->query_kind, frame->function.body};
     uint32_t state;
@@ -172,9 +149,6 @@ static gcinfo_error report_precisely(managed_frame *frame)
         return error.status ? error : walk_error(walk, frame->slot_status);
     }
     frame->is_exact = state != GCINFO_UNRECORDED || walk->stop == STACKWALK_FAULTED;
-    if (frame->is_exact && frame->draft) {
-        stackwalk_store_entry(walk->walker, walk->pc);
-    }
     return no_error();
 }
 
@@ -318,7 +292,8 @@ gcinfo_error stackwalk_step_managed(stackwalk_walk *walk, stackwalk_sink *sink,
     frame.sink = sink;
     frame.image = image;
     gcinfo_error error = examine_frame(&frame);
-    if (!error.status && frame.is_exact && walk->link != LINK_OWNER) {
+    bool wants_roots = !sink->frame && walk->link != LINK_OWNER;
+    if (!error.status && frame.is_exact && wants_roots) {
         error = report_precisely(&frame);
     }
     if (error.status) {

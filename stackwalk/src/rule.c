@@ -3,7 +3,7 @@
 // Tables are right at every call and wherever GCInfo is valid, but not always in between: ILC's
 // describe no epilogs, and ILC's and clang 14's DWARF on arm64, like a one-word encoding, describe
 // only the result of the prolog.
-#include "unwind.h"
+#include "usual_cfi.h"
 
 static code_scope scope_of(const stackwalk_image *image, const gcinfo_function *function)
 {
@@ -109,9 +109,8 @@ NOT_INLINE gcinfo_error find_interrupted_rule(const stackwalk_image *image,
     if (has_dwarf(function)) {
         bool in_first_row;
         error = stackwalk_dwarf_rule(image->methods, function, pc, rule, &in_first_row);
-        bool is_empty = rule->cfa_offset == 0 && !(rule->saved | rule->lost);
-        if (!error.status && is_arm64(scope.target) && is_empty &&
-            (in_first_row || function->is_managed)) {
+        bool is_empty = !error.status && rule->cfa_offset == 0 && !(rule->saved | rule->lost);
+        if (is_arm64(scope.target) && is_empty && (in_first_row || function->is_managed)) {
             is_readable = stackwalk_arm64_prolog_rule(&scope, function->start, pc, NULL, rule) ==
                           PROLOG_RUNNING;
         }
@@ -124,12 +123,10 @@ NOT_INLINE gcinfo_error find_interrupted_rule(const stackwalk_image *image,
     return is_readable ? error : error_at(STACKWALK_UNSUPPORTED_UNWIND, pc);
 }
 
-gcinfo_error stackwalk_find_rule(const stackwalk_image *image, const gcinfo_function *function,
-                                 uint64_t pc, bool is_interrupted, stackwalk_rule *rule)
+NOT_INLINE gcinfo_error find_rule_at_call(const stackwalk_image *image,
+                                          const gcinfo_function *function, uint64_t pc,
+                                          stackwalk_rule *rule)
 {
-    if (UNLIKELY(is_interrupted)) {
-        return find_interrupted_rule(image, function, pc, rule);
-    }
     if (!has_dwarf(function)) {
         return find_other_table_rule(image, function, pc, rule);
     }
@@ -138,4 +135,15 @@ gcinfo_error stackwalk_find_rule(const stackwalk_image *image, const gcinfo_func
     bool in_first_row;
     return stackwalk_dwarf_rule(image->methods, function, function->is_managed ? pc : pc - 1, rule,
                                 &in_first_row);
+}
+
+gcinfo_error stackwalk_find_rule(const stackwalk_image *image, const gcinfo_function *function,
+                                 uint64_t pc, bool is_interrupted, stackwalk_rule *rule)
+{
+    if (UNLIKELY(is_interrupted)) {
+        return find_interrupted_rule(image, function, pc, rule);
+    }
+    bool is_usual = function->is_managed && has_dwarf(function) &&
+                    find_usual_rule(image->methods, function, pc, rule);
+    return LIKELY(is_usual) ? no_error() : find_rule_at_call(image, function, pc, rule);
 }

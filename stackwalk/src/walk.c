@@ -1,13 +1,6 @@
 // The frame loop, and its three drivers: a visitor, a buffer and a backtrace.
 #include "cache.h"
 
-enum {
-    // Calling the visitor for a batch of frames spares a mispredicted branch for each of them.
-    VISITOR_BATCH = 96
-};
-
-_Static_assert(VISITOR_BATCH >= MOST_CACHED_SLOTS + INLINE_SLOTS, "any cached frame fits a batch");
-
 static gcinfo_error enter_first_frame(stackwalk_walk *walk, const stackwalk_context *context)
 {
     if ((walk->stack.address | (uintptr_t)walk->stack.data) % STACK_WORD != 0) {
@@ -109,18 +102,16 @@ static bool claim_cache(stackwalk_walker *walker)
     return walker->entries && !__atomic_exchange_n(&walker->cache_is_busy, 1, __ATOMIC_ACQUIRE);
 }
 
-static void release_cache(stackwalk_walker *walker, const stackwalk_sink *sink)
+static void release_cache(stackwalk_walker *walker, bool has_cache)
 {
-    if (sink->has_cache) {
+    if (has_cache) {
         __atomic_store_n(&walker->cache_is_busy, 0, __ATOMIC_RELEASE);
     }
 }
 
-// Not inlined, so that the batch and the slow path never take stack at the same time.
-__attribute__((noinline)) static void visit_cached_frames(stackwalk_walk *walk,
-                                                          stackwalk_visitor visit, void *context)
+static void visit_cached_frames(stackwalk_walk *walk, stackwalk_visitor visit, void *context)
 {
-    stackwalk_root batch[VISITOR_BATCH];
+    stackwalk_root *batch = visitor_batch(walk->walker);
     bool is_full;
     do {
         size_t count = stackwalk_run_cached(walk, batch, VISITOR_BATCH, &is_full);
@@ -132,15 +123,15 @@ __attribute__((noinline)) static void visit_cached_frames(stackwalk_walk *walk,
 
 void stackwalk_scan(stackwalk_walk *walk, stackwalk_visitor visit, void *context)
 {
-    stackwalk_sink sink = {
-        .visit = visit, .context = context, .has_cache = claim_cache(walk->walker)};
+    stackwalk_sink sink = {.visit = visit, .context = context};
+    bool has_cache = claim_cache(walk->walker);
     while (walk->phase != PHASE_DONE) {
-        if (sink.has_cache && may_run_cached(walk)) {
+        if (has_cache && may_run_cached(walk)) {
             visit_cached_frames(walk, visit, context);
         }
         take_step(walk, &sink);
     }
-    release_cache(walk->walker, &sink);
+    release_cache(walk->walker, has_cache);
 }
 
 // A step whose roots do not all fit is taken back. The next call repeats it, and skips the roots
@@ -159,22 +150,35 @@ __attribute__((noinline)) static void try_step(stackwalk_walk *walk, stackwalk_s
     walk->delivered = sink->has_overflowed ? walk->delivered + (sink->count - count_before) : 0;
 }
 
+// The cached loop writes past the roots that it counts, which would leave a small buffer no room.
+NOT_INLINE size_t fill_from_cache(stackwalk_walk *walk, stackwalk_root *roots, size_t room,
+                                  bool *is_full)
+{
+    if (!FAVOURS_SPEED || room >= MOST_CACHED_SLOTS) {
+        return stackwalk_run_cached(walk, roots, room, is_full);
+    }
+    stackwalk_root *batch = visitor_batch(walk->walker);
+    size_t count = stackwalk_run_cached(walk, batch, room + INLINE_SLOTS, is_full);
+    __builtin_memcpy(roots, batch, count * sizeof *roots);
+    return count;
+}
+
 size_t stackwalk_fill(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity)
 {
-    stackwalk_sink sink = {
-        .roots = roots, .capacity = capacity, .has_cache = claim_cache(walk->walker)};
+    stackwalk_sink sink = {.roots = roots, .capacity = capacity};
+    bool has_cache = claim_cache(walk->walker);
     while (walk->phase != PHASE_DONE && sink.count < capacity) {
         bool is_full = false;
-        if (sink.has_cache && walk->delivered == 0 && may_run_cached(walk)) {
+        if (has_cache && walk->delivered == 0 && may_run_cached(walk)) {
             sink.count +=
-                stackwalk_run_cached(walk, roots + sink.count, capacity - sink.count, &is_full);
+                fill_from_cache(walk, roots + sink.count, capacity - sink.count, &is_full);
         }
-        if (is_full && sink.count > 0) {
+        if ((is_full && sink.count > 0) || sink.count == capacity) {
             break;
         }
         try_step(walk, &sink);
     }
-    release_cache(walk->walker, &sink);
+    release_cache(walk->walker, has_cache);
     return sink.count;
 }
 

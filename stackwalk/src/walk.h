@@ -52,7 +52,6 @@ typedef struct stackwalk_sink {
     size_t capacity;
     uint64_t skip; // roots that an earlier try at this step has delivered
     bool has_overflowed;
-    bool has_cache;
     stackwalk_frame *frame; // receives a description of the frame, if not null
 } stackwalk_sink;
 
@@ -67,6 +66,14 @@ static inline void sink_root(stackwalk_sink *sink, uint8_t *place, uint32_t flag
     } else {
         sink->has_overflowed = true;
     }
+}
+
+static inline uint32_t root_flags_of(gcinfo_slot slot)
+{
+    _Static_assert((int)GCINFO_SLOT_INTERIOR == STACKWALK_ROOT_INTERIOR &&
+                       (int)GCINFO_SLOT_PINNED == STACKWALK_ROOT_PINNED,
+                   "slot flags are passed on as root flags");
+    return slot.flags & (GCINFO_SLOT_INTERIOR | GCINFO_SLOT_PINNED);
 }
 
 static inline gcinfo_target target_of(const stackwalk_walk *walk)
@@ -151,7 +158,34 @@ static inline const stackwalk_image *find_managed_image(const stackwalk_config *
     return NULL;
 }
 
-// --- context.c: each moves the walk to a saved state, or leaves it as it was and fails
+// --- context.c and transition.c: each moves the walk to a saved state, or leaves it as it was and
+// fails
+
+static inline uint32_t meaningful_registers(gcinfo_target target, uint8_t stop)
+{
+    // Of the scratch registers, those that our trampoline saves: rax, rcx and rdx, or x0 to x2.
+    const uint32_t return_registers = 0x7;
+    if (stop == STACKWALK_INTERRUPTED || stop == STACKWALK_FAULTED) {
+        return (uint32_t)low_bits(register_count(target)) & ~register_bit(stack_register(target));
+    }
+    return callee_saved_registers(target) | (stop == STACKWALK_RETURNED ? return_registers : 0);
+}
+
+// A walk starts with an SP of zero, so any first SP is progress.
+static inline gcinfo_error check_next_sp(const stackwalk_walk *walk, uint64_t sp)
+{
+    if (!stack_bytes(walk, sp, 0)) {
+        return walk_error(walk, STACKWALK_OUTSIDE_STACK);
+    }
+    return sp > walk->sp ? no_error() : walk_error(walk, STACKWALK_NO_PROGRESS);
+}
+
+static inline void note_stop(stackwalk_walk *walk, void *memory, uint64_t size)
+{
+    walk->stop_sp = walk->sp;
+    walk->stop_memory[0] = (stackwalk_memory){memory, size};
+    walk->stop_memory[1] = (stackwalk_memory){NULL, 0};
+}
 
 // `layout` may be null. With `keeps_registers`, those that it lacks stay where they are.
 gcinfo_error stackwalk_enter_context(stackwalk_walk *walk, uint8_t *saved,

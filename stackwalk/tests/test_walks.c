@@ -49,7 +49,7 @@ END_TEST
 START_TEST(a_tiny_cache_gives_the_same_roots)
 {
     enum {
-        TINY = 2048
+        TINY = 4096
     };
     machine *vm = machine_open(_i, MOST_DEPTH);
     uint8_t *cache = malloc(TINY + 1);

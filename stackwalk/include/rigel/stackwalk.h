@@ -185,11 +185,10 @@ typedef struct stackwalk_walker {
     uint32_t pool_used;
     struct stackwalk_cache_entry *entries;
     uint16_t *pool;
-    struct stackwalk_cache_draft *draft;
 } stackwalk_walker;
 
 enum {
-    // Holds some 5,000 call sites. More memory than this is not used.
+    // Holds some 5,000 call sites. More memory than this is not used, nor less than 4 KiB.
     STACKWALK_CACHE_SIZE = 256 * 1024
 };
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 enum {
-    TINY_CACHE_SIZE = 2048,
+    TINY_CACHE_SIZE = 4096,
     LARGEST_SMALL_BUFFER = 24,
     LARGE_BUFFER = 1024,
 };

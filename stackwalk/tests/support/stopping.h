@@ -27,7 +27,8 @@ uint64_t *stopped_sp(const machine *vm);
 
 uint64_t *stack_pointer(const machine *vm, uint64_t address);
 
-// Scans take turns among the forms, and the smallest buffers cannot use the cache. One of two can.
+// Scans take turns among the forms, and a buffer uses the cache only for frames that fit it. One of
+// two scans is in the callback form.
 stackwalk_result scan_twice(machine *vm, const stackwalk_context *context);
 
 // Whether the last scan reported the place.
