@@ -34,5 +34,7 @@ endif
 
 test('layers', python, args: files('tests/test_layers.py'), env: {'PYTHONPATH': python_path},
   suite: ['gcinfo', 'stackwalk', 'gc', 'tools'], timeout: 300)
+test('breaks', find_program('breaks/run'), args: ['--build', meson.project_build_root()],
+  suite: ['gcinfo', 'stackwalk', 'gc'], timeout: 900)
 test('freestanding', python, args: files('freestanding.py'), suite: ['gcinfo', 'stackwalk'],
   timeout: 300)
