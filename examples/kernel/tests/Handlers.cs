@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 
 static unsafe partial class Tests
 {
-    const ulong NestedCollections = 300;
+    const ulong NestedCollections = 1000;
     const ulong MostInterruptsForOneCollection = 50;
 
     static void RunHandlerTests()

@@ -80,6 +80,13 @@ static inline void rgc_kernel_leave(uintptr_t entered)
     rgc_host_leave_critical(rgc_kernel_hook_argument(), entered);
 }
 
+static inline rgc_statistics rgc_kernel_statistics(void)
+{
+    rgc_statistics statistics;
+    rgc_get_statistics(rgc_abi_thread(), &statistics);
+    return statistics;
+}
+
 // Whether the thread's last interrupt came where GCInfo describes it.
 static inline bool rgc_kernel_was_at_safe_stop(const rgc_kernel_thread *thread)
 {

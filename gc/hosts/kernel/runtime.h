@@ -91,11 +91,4 @@ typedef void (*rgc_setting_visitor)(void *context, const char *name, const char 
                                     int32_t type, int64_t value);
 void RhEnumerateConfigurationValues(void *context, rgc_setting_visitor visit);
 
-static inline rgc_statistics rgc_kernel_statistics(void)
-{
-    rgc_statistics statistics;
-    rgc_get_statistics(rgc_abi_thread(), &statistics);
-    return statistics;
-}
-
 #endif

@@ -143,9 +143,15 @@ static void let_stragglers_run(rgc_kernel_thread *thread, void *nanoseconds)
     wait_for_ticket();
 }
 
+// Handlers may collect during a gathering, and no straggler can move while they do.
+static uint64_t running_time(void)
+{
+    return rgc_kernel_now() - rgc_kernel_statistics().total_pause_nanoseconds;
+}
+
 static void gather_threads(void *host, rgc_kernel_thread *collector)
 {
-    uint64_t start = rgc_kernel_now();
+    uint64_t start = running_time();
     // A kernel with no clock has no way to bound the wait.
     uint64_t patience = start != 0 ? rgc_kernel.config.patience_nanoseconds : 0;
     if (rgc_get_budget(rgc_kernel.heap) < GATHERING_BUDGET) {
@@ -154,14 +160,14 @@ static void gather_threads(void *host, rgc_kernel_thread *collector)
     __atomic_store_n(&rgc_kernel.gatherer, collector, __ATOMIC_RELAXED);
     uint64_t interval = GATHERING_NANOSECONDS;
     for (uint64_t stragglers = stragglers_fingerprint(); stragglers != 0;) {
-        uint64_t round_start = rgc_kernel_now();
+        uint64_t round_start = running_time();
         if (round_start - start >= patience) {
             give_up_on_stragglers();
             break;
         }
         uint64_t left = patience - (round_start - start);
         rgc_kernel_at_rest(let_stragglers_run, &(uint64_t){interval < left ? interval : left});
-        bool has_run_out = rgc_kernel_now() - round_start >= interval;
+        bool has_run_out = running_time() - round_start >= interval;
         freeze_world(host, &collector->allocator);
         uint64_t before = stragglers;
         stragglers = stragglers_fingerprint();

@@ -108,6 +108,7 @@ typedef struct rgc_kernel_config {
 
     // How long a collection lets threads run on; default 10 ms. It should span many timer ticks.
     // A thread that is still in no exact place then has its top frame scanned conservatively.
+    // The pauses of collections that handlers start meanwhile do not count.
     uint64_t patience_nanoseconds;
 
     size_t frame_cache_size; // default 64 KiB
