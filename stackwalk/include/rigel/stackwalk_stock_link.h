@@ -55,23 +55,25 @@ static inline const char *stackwalk_find_linked_labels(stackwalk_stock_labels *l
 #define STACKWALK_SCAN_ROOTS_8 "_ZN6Thread11GcScanRootsEPvS0_"
 #define STACKWALK_SCAN_ROOTS "_ZN6Thread11GcScanRootsEPFvPP6ObjectP11ScanContextjES4_"
 
-#define STACKWALK_WRAP_ONE_SCAN(suffix, name, handler, visitor, context)                   \
-    void stackwalk_real_scan##suffix(void *, visitor, context) __asm__("__real_" name)     \
-        __attribute__((weak));                                                             \
-    void stackwalk_wrapped_scan##suffix(void *, visitor, context) __asm__("__wrap_" name); \
-    void stackwalk_wrapped_scan##suffix(void *thread, visitor visit, context scan)         \
-    {                                                                                      \
-        handler(thread, visit, scan);                                                      \
+#define STACKWALK_WRAP_ONE_SCAN(suffix, name, handler, visitor_type, context_type)               \
+    void stackwalk_real_scan##suffix(void *, visitor_type, context_type) __asm__("__real_" name) \
+        __attribute__((weak));                                                                   \
+    void stackwalk_wrapped_scan##suffix(void *, visitor_type,                                    \
+                                        context_type) __asm__("__wrap_" name);                   \
+    void stackwalk_wrapped_scan##suffix(void *thread, visitor_type visit, context_type context)  \
+    {                                                                                            \
+        handler(thread, visit, context);                                                         \
     }
 
 // Sends the runtime's calls of Thread::GcScanRoots to `handler`, and defines `original` as that
-// function. Both are declared already, and take a thread, a `visitor` and a `context`.
-#define STACKWALK_WRAP_STOCK_SCAN(handler, original, visitor, context)                            \
-    STACKWALK_WRAP_ONE_SCAN(_8, STACKWALK_SCAN_ROOTS_8, handler, visitor, context)                \
-    STACKWALK_WRAP_ONE_SCAN(, STACKWALK_SCAN_ROOTS, handler, visitor, context)                    \
-    void original(void *thread, visitor visit, context scan)                                      \
-    {                                                                                             \
-        (stackwalk_real_scan ? stackwalk_real_scan : stackwalk_real_scan_8)(thread, visit, scan); \
+// function. Both are declared already, and take a thread, a `visitor_type` and a `context_type`.
+#define STACKWALK_WRAP_STOCK_SCAN(handler, original, visitor_type, context_type)             \
+    STACKWALK_WRAP_ONE_SCAN(_8, STACKWALK_SCAN_ROOTS_8, handler, visitor_type, context_type) \
+    STACKWALK_WRAP_ONE_SCAN(, STACKWALK_SCAN_ROOTS, handler, visitor_type, context_type)     \
+    void original(void *thread, visitor_type visit, context_type context)                    \
+    {                                                                                        \
+        (stackwalk_real_scan ? stackwalk_real_scan : stackwalk_real_scan_8)(thread, visit,   \
+                                                                            context);        \
     }
 
 #ifdef __cplusplus
