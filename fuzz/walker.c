@@ -188,15 +188,14 @@ static void check_root(void *context, void **slot, uint32_t flags)
     thread->hash = thread->hash * HASH_FACTOR + (uintptr_t)slot + flags;
 }
 
-static void scan_both_ways(stackwalk_walker *walker, stopped_thread *thread, size_t capacity,
-                           uint64_t sp)
+static void scan_both_ways(stackwalk_walker *walker, stopped_thread *thread, size_t capacity)
 {
     stackwalk_walk walk;
     thread->hash = thread->covers_top = 0;
     stackwalk_begin(&walk, walker, &thread->stack, &thread->context);
     stackwalk_scan(&walk, check_root, thread);
-    bool has_words = thread->stack.size > 0 && sp < STACK_ADDRESS + thread->stack.size - WORD;
-    REQUIRE(!walk.result.failure.status || !has_words || thread->covers_top);
+    bool has_rest = walk.sp < STACK_ADDRESS + thread->stack.size;
+    REQUIRE(!walk.result.failure.status || !has_rest || thread->covers_top);
 
     uint64_t visited = thread->hash;
     thread->hash = 0;
@@ -247,14 +246,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     thread.stack = next_stack(&input, app);
     thread.context.saved =
         thread.context.stop == STACKWALK_IN_PINVOKE ? thread.stack.data : registers;
-    bool is_arm64 = app->file.image.target.cpu == GCINFO_ARM64;
-    uint64_t sp = registers->general[is_arm64 ? GCINFO_ARM64_SP : GCINFO_X64_RSP];
 
     void *cache = malloc(SMALL_CACHE);
     for (int is_cached = 0; is_cached <= 1; is_cached++) {
         stackwalk_walker walker;
         REQUIRE(!stackwalk_init(&walker, &config, is_cached ? cache : NULL, SMALL_CACHE).status);
-        scan_both_ways(&walker, &thread, capacity, sp);
+        scan_both_ways(&walker, &thread, capacity);
         if (!is_cached) {
             trace_and_hijack(&walker, &thread);
         }
