@@ -64,13 +64,24 @@ RARELY_CALLED uint64_t load_last_bytes(const uint8_t *data, uint64_t size, uint6
     return word;
 }
 
-HOT_INLINE uint64_t bits_peek(const bit_reader *bits)
+HOT_INLINE bool has_whole_word(const bit_reader *bits)
+{
+    return bits->position / 8 + 8 <= bits->size;
+}
+
+// `is_inside` promises has_whole_word().
+HOT_INLINE uint64_t bits_peek_if(const bit_reader *bits, bool is_inside)
 {
     uint64_t first = bits->position / 8;
-    uint64_t word = LIKELY(first + 8 <= bits->size)
+    uint64_t word = is_inside || LIKELY(has_whole_word(bits))
                         ? load_u64(bits->data + first)
                         : load_last_bytes(bits->data, bits->size, first);
     return word >> (bits->position % 8);
+}
+
+HOT_INLINE uint64_t bits_peek(const bit_reader *bits)
+{
+    return bits_peek_if(bits, false);
 }
 
 // For a count of up to BITS_PER_PEEK.
@@ -179,6 +190,23 @@ HOT_INLINE int32_t window_number(bit_reader *bits, uint64_t *window, uint32_t ba
 HOT_INLINE uint32_t window_unsigned(bit_reader *bits, uint64_t *window, uint32_t base)
 {
     return (uint32_t)window_number(bits, window, base, false);
+}
+
+// The same for a field whose numbers have two groups about as often as one, so that a branch
+// between the two would be mispredicted.
+HOT_INLINE uint32_t window_mixed(bit_reader *bits, uint64_t *window, uint32_t base)
+{
+    const uint32_t both_more = 1U << base | 1U << (2 * base + 1);
+    uint32_t groups = (uint32_t)*window;
+    if (!FAVOURS_SPEED || UNLIKELY((~groups & both_more) == 0)) {
+        return window_unsigned(bits, window, base);
+    }
+    uint32_t more = groups >> base & 1;
+    uint32_t width = base + 1 + more * (base + 1);
+    *window >>= width;
+    bits->position += width;
+    uint32_t upper = groups >> 1 & (uint32_t)low_bits(base) << base;
+    return (groups & (uint32_t)low_bits(base)) | (upper & -more);
 }
 
 HOT_INLINE uint32_t bits_unsigned(bit_reader *bits, uint32_t base)

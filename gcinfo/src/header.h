@@ -10,13 +10,13 @@
 // Each base is a constant in its own branch, which makes the reading much shorter.
 HOT_INLINE uint32_t read_count(bit_reader *bits, uint64_t *window, gcinfo_target target)
 {
-    return is_arm64(target) ? window_unsigned(bits, window, ARM64_COUNT_BASE)
-                            : window_unsigned(bits, window, X64_COUNT_BASE);
+    return is_arm64(target) ? window_mixed(bits, window, ARM64_COUNT_BASE)
+                            : window_mixed(bits, window, X64_COUNT_BASE);
 }
 
 HOT_INLINE uint32_t read_code_length(bit_reader *bits, uint64_t *window, gcinfo_target target)
 {
-    uint32_t units = window_unsigned(bits, window, CODE_LENGTH_BASE);
+    uint32_t units = window_mixed(bits, window, CODE_LENGTH_BASE);
     if (UNLIKELY(units == 0)) {
         bits_fail(bits, GCINFO_BAD_HEADER);
     }

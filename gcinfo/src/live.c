@@ -56,10 +56,10 @@ HOT_INLINE frame_place find_place(bit_reader *bits, const gcinfo_header *header,
 }
 
 typedef struct slot_reporter {
-    slot_table *slots;
     gcinfo_slot_visitor visit;
     void *context;
     bool has_callee;
+    bool wants_untracked;
     // A callee owns the scratch registers and the outgoing arguments below `lowest_sp_offset`.
     uint32_t usable_registers;
     int32_t lowest_sp_offset;
@@ -72,15 +72,13 @@ HOT_INLINE bool is_scratch(const slot_reporter *reporter, const gcinfo_slot *slo
         slot->kind == GCINFO_SLOT_REGISTER) {
         return true;
     }
-    return UNLIKELY((slot->kind == GCINFO_SLOT_SP) & (slot->offset < reporter->lowest_sp_offset));
+    return UNLIKELY((slot->kind == GCINFO_SLOT_SP) & (slot->offset < reporter->lowest_sp_offset)) &&
+           !(slot->flags & GCINFO_SLOT_UNTRACKED);
 }
 
-HOT_INLINE void report_window(slot_reporter *reporter, uint32_t first, uint64_t window)
+HOT_INLINE void report_window(const slot_reporter *reporter, const packed_slot *slots,
+                              uint64_t window)
 {
-    if (window == 0) {
-        return;
-    }
-    const packed_slot *slots = slots_from(reporter->slots, first);
     for (; window; window &= window - 1) {
         const gcinfo_slot *slot = &slots[lowest_bit(window)].slot;
         if (!reporter->has_callee || !is_scratch(reporter, slot)) {
@@ -89,65 +87,94 @@ HOT_INLINE void report_window(slot_reporter *reporter, uint32_t first, uint64_t 
     }
 }
 
-// Returns the position of the chunk's end.
-NOT_INLINE uint64_t report_large_chunk(slot_reporter reporter, bit_reader bits, uint32_t slot_count,
-                                       uint32_t offset)
+// Where the chunk that speaks for a joined offset lies, or zero if nothing is live there yet.
+HOT_INLINE uint64_t find_chunk(const bit_reader *bits, const liveness_tables *tables,
+                               uint32_t joined_offset, uint32_t *offset)
 {
-    chunk_reader chunk = open_chunk(bits, slot_count, offset);
-    for (uint32_t first = 0; first < slot_count; first += SLOT_WINDOW) {
-        report_window(&reporter, first, next_chunk_window(&chunk));
-    }
-    return chunk.states.transitions.position;
-}
-
-// The two functions below leave `bits` where their reading ended, for the caller to check.
-HOT_INLINE void report_safepoint(slot_reporter *reporter, bit_reader *bits,
-                                 const liveness_tables *tables, uint32_t index)
-{
-    slot_set live = safepoint_set(bits, tables, index);
-    for (uint32_t first = 0; first < tables->slot_count; first += SLOT_WINDOW) {
-        report_window(reporter, first, next_set_window(&live));
-    }
-    bits->position = live.bits.position;
-}
-
-HOT_INLINE void report_range(slot_reporter *reporter, bit_reader *bits,
-                             const liveness_tables *tables, uint32_t joined_offset)
-{
-    if (tables->chunk_pointer_width == 0) {
-        return;
-    }
     uint32_t number = joined_offset / CHUNK_LENGTH;
-    uint32_t offset = joined_offset % CHUNK_LENGTH;
-    uint64_t position;
+    *offset = joined_offset % CHUNK_LENGTH;
+    if (tables->chunk_pointer_width == 0) {
+        return 0;
+    }
     // A chunk without changes continues the end state of the one before.
-    while ((position = chunk_position(bits, tables, number)) == 0) {
-        if (number-- == 0) {
-            return;
-        }
-        offset = CHUNK_LENGTH - 1;
+    uint64_t position;
+    while ((position = chunk_position(bits, tables, number)) == 0 && number-- > 0) {
+        *offset = CHUNK_LENGTH - 1;
+    }
+    return position;
+}
+
+// The functions below leave `bits` where their reading ended, for the caller to check.
+
+HOT_INLINE uint64_t read_small_set(bit_reader *bits, const liveness_tables *tables,
+                                   frame_place place)
+{
+    if (place.state == GCINFO_AT_SAFEPOINT) {
+        slot_set live = safepoint_set(bits, tables, place.index);
+        uint64_t window = next_set_window(&live);
+        bits->position = live.bits.position;
+        return window;
+    }
+    uint32_t offset;
+    uint64_t position = find_chunk(bits, tables, place.index, &offset);
+    if (position == 0) {
+        return 0;
     }
     bits->position = position;
-    if (FAVOURS_SPEED && LIKELY(tables->slot_count <= SLOT_WINDOW)) {
-        report_window(reporter, 0, read_small_chunk(bits, tables->slot_count, offset));
-    } else {
-        bits->position = report_large_chunk(*reporter, *bits, tables->slot_count, offset);
+    return read_small_chunk(bits, tables->slot_count, offset);
+}
+
+// A table of one batch takes one loop for tracked and untracked slots alike. The end of each loop
+// is a mispredicted branch.
+HOT_INLINE void report_small_table(const slot_reporter *reporter, bit_reader *bits,
+                                   slot_table *slots, const liveness_tables *tables,
+                                   frame_place place)
+{
+    uint64_t live = tables->slot_count > 0 ? read_small_set(bits, tables, place) : 0;
+    uint64_t untracked = low_bits(slots->counts.all) - low_bits(slots->counts.tracked);
+    if (!bits_failed(bits)) {
+        report_window(reporter, slots->batch, live | (reporter->wants_untracked ? untracked : 0));
     }
 }
 
-HOT_INLINE void report_tracked(slot_reporter *reporter, bit_reader *bits,
-                               const gcinfo_header *header, frame_place place)
+HOT_INLINE void report_tracked(const slot_reporter *reporter, bit_reader *bits, slot_table *slots,
+                               const liveness_tables *tables, frame_place place)
 {
-    uint32_t tracked = reporter->slots->counts.tracked;
-    liveness_tables tables =
-        open_liveness(bits, header->safepoint_count, place.joined_length, tracked);
-    if (bits_failed(bits) || tracked == 0) {
+    chunk_reader chunk;
+    bool is_safepoint = place.state == GCINFO_AT_SAFEPOINT;
+    if (is_safepoint) {
+        chunk.members = safepoint_set(bits, tables, place.index);
+    } else {
+        uint32_t offset;
+        uint64_t position = find_chunk(bits, tables, place.index, &offset);
+        if (position == 0) {
+            return;
+        }
+        chunk = open_chunk(bits_at(bits, position), tables->slot_count, offset);
+    }
+    for (uint32_t first = 0; first < tables->slot_count; first += SLOT_WINDOW) {
+        uint64_t live = is_safepoint ? next_set_window(&chunk.members) : next_chunk_window(&chunk);
+        if (live) {
+            report_window(reporter, slots_from(slots, first), live);
+        }
+    }
+    bits->position = (is_safepoint ? chunk.members.bits : chunk.states.transitions).position;
+}
+
+HOT_INLINE void report_any_table(const slot_reporter *reporter, bit_reader *bits, slot_table *slots,
+                                 const liveness_tables *tables, frame_place place)
+{
+    if (tables->slot_count > 0) {
+        report_tracked(reporter, bits, slots, tables, place);
+    }
+    if (bits_failed(bits) || !reporter->wants_untracked) {
         return;
     }
-    if (place.state == GCINFO_AT_SAFEPOINT) {
-        report_safepoint(reporter, bits, &tables, place.index);
-    } else {
-        report_range(reporter, bits, &tables, place.index);
+    for (uint32_t index = slots->counts.tracked; index < slots->counts.all;) {
+        const packed_slot *next = slots_from(slots, index);
+        for (uint32_t end = smaller(slots->batch_end, slots->counts.all); index < end; index++) {
+            reporter->visit(reporter->context, next++->slot);
+        }
     }
 }
 
@@ -176,26 +203,26 @@ HOT_INLINE gcinfo_error live_slots(const gcinfo_blob *blob, gcinfo_query query,
 
     slot_table slots;
     open_slot_table(&bits, &header, blob->target, &slots);
-    slot_reporter reporter = {
-        .slots = &slots,
-        .visit = visit,
-        .context = context,
-        .has_callee = query.frame != GCINFO_FRAME_INTERRUPTED,
-        .usable_registers = preserved_registers(blob->target) | 1U << stack_register(blob->target),
-        .lowest_sp_offset = (int32_t)header.outgoing_area_size,
-    };
-    if (place.state != GCINFO_UNLISTED_CALL) {
-        report_tracked(&reporter, &bits, &header, place);
-    }
+    uint32_t tracked = place.state == GCINFO_UNLISTED_CALL ? 0 : slots.counts.tracked;
+    liveness_tables tables =
+        open_liveness(&bits, header.safepoint_count, place.joined_length, tracked);
     if (bits_failed(&bits)) {
         return bits_error(&bits, &blob->bytes);
     }
-    if (query.body != GCINFO_BODY_FILTER) {
-        for (uint32_t index = slots.counts.tracked; index < slots.counts.all; index++) {
-            visit(context, slots_from(&slots, index)->slot);
-        }
+    slot_reporter reporter = {
+        .visit = visit,
+        .context = context,
+        .has_callee = query.frame != GCINFO_FRAME_INTERRUPTED,
+        .wants_untracked = query.body != GCINFO_BODY_FILTER,
+        .usable_registers = preserved_registers(blob->target) | 1U << stack_register(blob->target),
+        .lowest_sp_offset = (int32_t)header.outgoing_area_size,
+    };
+    if (FAVOURS_SPEED && LIKELY(slots.counts.all <= SLOT_BATCH)) {
+        report_small_table(&reporter, &bits, &slots, &tables, place);
+    } else {
+        report_any_table(&reporter, &bits, &slots, &tables, place);
     }
-    return no_error();
+    return bits_error(&bits, &blob->bytes);
 }
 
 NOT_INLINE gcinfo_error live_slots_of_any(const gcinfo_blob *blob, gcinfo_query query,

@@ -38,19 +38,33 @@ HOT_INLINE uint32_t safepoint_at(const bit_reader *bits, const safepoint_table *
     return (uint32_t)bits_field(bits, table->position, index, table->width);
 }
 
-// Returns the safepoint's index or NO_PLACE. The halving compiles to conditional moves.
+// Returns the safepoint's index or NO_PLACE. The halving compiles to conditional moves. It follows
+// the row's position beside its index, since a multiplication would delay each next load.
+HOT_INLINE uint32_t search_safepoints(const bit_reader *bits, const safepoint_table *table,
+                                      uint32_t offset, bool is_inside)
+{
+    uint64_t mask = low_bits(table->width);
+    bit_reader row = bits_at(bits, table->position);
+    uint32_t index = 0;
+    for (uint32_t count = table->count; count > 1; count -= count / 2) {
+        bit_reader middle = bits_at(bits, row.position + (uint64_t)(count / 2) * table->width);
+        bool is_passed = (bits_peek_if(&middle, is_inside) & mask) <= offset;
+        row.position = is_passed ? middle.position : row.position;
+        index += count / 2 & -(uint32_t)is_passed;
+    }
+    return (bits_peek_if(&row, is_inside) & mask) == offset ? index : NO_PLACE;
+}
+
+// The reader stands past the table, so one check of it serves for all rows.
 HOT_INLINE uint32_t find_safepoint(const bit_reader *bits, const safepoint_table *table,
                                    uint32_t offset)
 {
     if (table->count == 0) {
         return NO_PLACE;
     }
-    uint32_t first = 0;
-    for (uint32_t count = table->count; count > 1; count -= count / 2) {
-        uint32_t middle = first + count / 2;
-        first = safepoint_at(bits, table, middle) <= offset ? middle : first;
-    }
-    return safepoint_at(bits, table, first) == offset ? first : NO_PLACE;
+    return FAVOURS_SPEED && LIKELY(has_whole_word(bits))
+               ? search_safepoints(bits, table, offset, true)
+               : search_safepoints(bits, table, offset, false);
 }
 
 // Liveness inside ranges is recorded as if they were joined end to end.
@@ -72,7 +86,7 @@ HOT_INLINE bool next_range(bit_reader *bits, uint32_t units, code_range *range)
     range->joined_start = joined_end(range);
     uint64_t window = bits_peek(bits);
     range->start = range->end + window_unsigned(bits, &window, RANGE_BASE);
-    range->end = range->start + window_unsigned(bits, &window, RANGE_BASE) + 1;
+    range->end = range->start + window_mixed(bits, &window, RANGE_BASE) + 1;
     if (UNLIKELY(range->end > units)) {
         bits_fail(bits, GCINFO_BAD_RANGE);
         return false;

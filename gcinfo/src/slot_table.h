@@ -51,8 +51,7 @@ typedef struct slot_table {
     uint32_t register_limit;
     uint32_t stack_tags[1 << SLOT_KIND_BITS]; // for each stored kind
     uint32_t batch_end;
-    uint64_t lacks_frame_register; // all ones or zero
-    bit_reader rest;               // in a large table, stands at slot `batch_end`
+    bit_reader rest; // in a large table, stands at slot `batch_end`
     packed_slot batch[SLOT_BATCH];
 } slot_table;
 
@@ -97,28 +96,31 @@ HOT_INLINE void read_registers(bit_reader *bits, slot_run run, const slot_table 
         flags = window_read(bits, &window, SLOT_FLAG_BITS);
         keep_slot(&run, 0, make_tag(GCINFO_SLOT_REGISTER, number) + (flags << TAG_FLAGS_SHIFT));
     }
-    while (run.count > 0) {
-        uint64_t window = bits_peek(bits);
-        uint32_t count = smaller(run.count, BITS_PER_PEEK / short_bits(REGISTER_DELTA_BASE));
-        for (run.count -= count; count > 0; count--) {
-            all_numbers |= number += window_unsigned(bits, &window, REGISTER_DELTA_BASE) + 1;
-            keep_slot(&run, 0, make_tag(GCINFO_SLOT_REGISTER, number));
+    // One loop, with a test that seldom holds, has one mispredicted end where two loops have two.
+    uint64_t window = bits_peek(bits);
+    uint64_t window_start = bits->position;
+    for (; run.count > 0; run.count--) {
+        if (UNLIKELY(bits->position >
+                     window_start + BITS_PER_PEEK - short_bits(REGISTER_DELTA_BASE))) {
+            window = bits_peek(bits);
+            window_start = bits->position;
         }
+        all_numbers |= number += window_unsigned(bits, &window, REGISTER_DELTA_BASE) + 1;
+        keep_slot(&run, 0, make_tag(GCINFO_SLOT_REGISTER, number));
     }
     if (UNLIKELY(all_numbers >= table->register_limit)) { // a power of two
         bits_fail(bits, GCINFO_BAD_SLOT);
     }
 }
 
-// How many of the window's first slots are short deltas of a possible kind. Most are, and large
-// frames have hundreds, so they are recognised a whole window at a time.
-HOT_INLINE uint32_t count_short_deltas(uint64_t window, const slot_table *table)
+// How many of the window's first slots are short deltas of this kind. Most are, and large frames
+// have hundreds, so they are recognised a whole window at a time.
+HOT_INLINE uint32_t count_short_deltas(uint64_t window, uint32_t kind)
 {
     const uint64_t all = low_bits(SHORT_DELTAS_PER_PEEK * SHORT_DELTA_BITS);
     const uint64_t first_bits = all / low_bits(SHORT_DELTA_BITS);
-    uint64_t is_long = window >> (SHORT_DELTA_BITS - 1);
-    uint64_t is_impossible = window >> 1 & (window | table->lacks_frame_register);
-    return lowest_bit(((is_long | is_impossible) & first_bits) | ~all) / SHORT_DELTA_BITS;
+    const uint64_t delta_bits = first_bits * low_bits(STACK_SLOT_DELTA_BASE) << SLOT_KIND_BITS;
+    return lowest_bit(((window ^ first_bits * kind) & ~delta_bits) | ~all) / SHORT_DELTA_BITS;
 }
 
 HOT_INLINE uint32_t read_stack_tag(bit_reader *bits, uint64_t *window, const slot_table *table)
@@ -134,22 +136,23 @@ HOT_INLINE void read_stack_slots(bit_reader *bits, slot_run run, const slot_tabl
                                  uint32_t group_flags)
 {
     uint32_t offset = run.previous.offset;
+    uint32_t tag = run.previous.tag;
     uint32_t group_tag = group_flags << TAG_FLAGS_SHIFT;
-    for (uint32_t flags = run.previous.tag & TAG_STORED_FLAGS; flags && run.count > 0;
-         run.count--) {
+    for (; tag & TAG_STORED_FLAGS && run.count > 0; run.count--) {
         uint64_t window = bits_peek(bits);
-        uint32_t tag = read_stack_tag(bits, &window, table);
+        tag = read_stack_tag(bits, &window, table) | group_tag;
         offset = (uint32_t)window_number(bits, &window, STACK_SLOT_BASE, true) * STACK_UNIT;
-        flags = window_read(bits, &window, SLOT_FLAG_BITS) << TAG_FLAGS_SHIFT;
-        keep_slot(&run, offset, tag | flags | group_tag);
+        tag |= window_read(bits, &window, SLOT_FLAG_BITS) << TAG_FLAGS_SHIFT;
+        keep_slot(&run, offset, tag);
     }
     while (run.count > 0) {
         uint64_t window = bits_peek(bits);
-        uint32_t count = FAVOURS_SPEED ? smaller(run.count, count_short_deltas(window, table)) : 0;
+        uint32_t kind = tag & low_bits(SLOT_KIND_BITS);
+        uint32_t count = FAVOURS_SPEED ? smaller(run.count, count_short_deltas(window, kind)) : 0;
         if (UNLIKELY(count == 0)) {
-            uint32_t tag = read_stack_tag(bits, &window, table);
+            tag = read_stack_tag(bits, &window, table) | group_tag;
             offset += window_unsigned(bits, &window, STACK_SLOT_DELTA_BASE) * STACK_UNIT;
-            keep_slot(&run, offset, tag | group_tag);
+            keep_slot(&run, offset, tag);
             run.count--;
             continue;
         }
@@ -157,8 +160,7 @@ HOT_INLINE void read_stack_slots(bit_reader *bits, slot_run run, const slot_tabl
         for (run.count -= count; run.is_kept && count > 0; count--, window >>= SHORT_DELTA_BITS) {
             offset +=
                 (uint32_t)(window >> SLOT_KIND_BITS & low_bits(STACK_SLOT_DELTA_BASE)) * STACK_UNIT;
-            keep_slot(&run, offset,
-                      table->stack_tags[window & low_bits(SLOT_KIND_BITS)] | group_tag);
+            keep_slot(&run, offset, tag);
         }
     }
 }
@@ -246,7 +248,6 @@ HOT_INLINE void set_stack_tags(slot_table *table, const gcinfo_header *header, g
     tags[GCINFO_SLOT_FRAME] =
         has_frame ? make_tag(GCINFO_SLOT_FRAME, header->frame_register) : TAG_IMPOSSIBLE;
     tags[GCINFO_SLOT_REGISTER] = TAG_IMPOSSIBLE;
-    table->lacks_frame_register = has_frame ? 0 : UINT64_MAX;
 }
 
 // Moves the reader past the table. It fails if any slot names a register that the CPU lacks, or a
