@@ -10,6 +10,7 @@ enum {
 };
 
 static fuzz_input choices;
+static size_t soft_limit; // set with the first choice that finds a heap
 
 seeded seeded_start(uint64_t stream)
 {
@@ -19,6 +20,10 @@ seeded seeded_start(uint64_t stream)
 uint64_t seeded_below(seeded *random, uint64_t limit)
 {
     (void)random;
+    if (rig.heap && soft_limit) {
+        rgc_set_soft_limit(rig.heap, soft_limit);
+        soft_limit = 0;
+    }
     return next_number(&choices, 1 + (limit > UINT8_MAX) + (limit > UINT16_MAX)) % limit;
 }
 
@@ -44,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rig.first_refused = rare_setting(1, 1);
     rig.last_refused = rig.first_refused ? rig.first_refused + next_byte(&choices) : 0;
     rig.largest_grant = rare_setting(SIZE_STEP, SIZE_STEP);
+    soft_limit = rare_setting(SMALLEST_LIMIT, SIZE_STEP);
 
     mutate(config, 0, choices.size / BYTES_PER_STEP, LONGEST_ARRAY);
     REQUIRE(config.limit == 0 || rig.most_held_bytes <= config.limit);
