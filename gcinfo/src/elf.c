@@ -80,7 +80,9 @@ static gcinfo_error read_eh_frame_hdr(const gcinfo_bytes *header, gcinfo_rows *r
          table_encoding != (DW_EH_PE_DATAREL | DW_EH_PE_SDATA4))) {
         return no_error();
     }
-    take_encoded_value(&reader, eh_frame_encoding);
+    if (eh_frame_encoding != DW_EH_PE_OMIT) {
+        take_encoded_value(&reader, eh_frame_encoding);
+    }
     uint64_t count = take_encoded_value(&reader, count_encoding);
     if (version != EH_FRAME_HDR_VERSION || reader.failed || count > INT32_MAX ||
         count > reader.rest.size / sizeof(index_row)) {

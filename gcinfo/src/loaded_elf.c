@@ -50,7 +50,9 @@ static gcinfo_bytes find_loaded_segment(const loaded_header *header, uint32_t ty
         (const loaded_segment *)((const uint8_t *)header + header->segments_offset);
     uint64_t bias = 0;
     for (uint32_t index = 0; index < header->segment_count; index++) {
-        if (segments[index].type == LOADED_SEGMENT_MAPPED && segments[index].offset == 0) {
+        // A segment of zeros alone may have any offset, and GNU ld gives it zero.
+        if (segments[index].type == LOADED_SEGMENT_MAPPED && segments[index].offset == 0 &&
+            segments[index].file_size > 0) {
             bias = (uintptr_t)header - segments[index].address;
         }
     }

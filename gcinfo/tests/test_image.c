@@ -1,6 +1,8 @@
 // The method table, module headers and names.
 #include "checks.h"
 
+#include <elf.h>
+
 static fixture file;
 
 static void open_captured(int number)
@@ -174,6 +176,39 @@ START_TEST(bad_tables_are_refused)
 }
 END_TEST
 
+START_TEST(a_search_table_may_omit_its_pointer_to_eh_frame)
+{
+    open_captured(NET10_X64);
+    uint32_t count = gcinfo_function_count(&file.image);
+    uint8_t *header = byte_at(file.tables.eh_frame_hdr.address);
+    header[1] = 0xff; // DW_EH_PE_omit
+    memmove(header + 4, header + 8, file.tables.eh_frame_hdr.size - 8);
+    assert_ok(reopen());
+    ck_assert_uint_eq(gcinfo_function_count(&file.image), count);
+    method_named(&file, "app_Roots__Tree");
+}
+END_TEST
+
+START_TEST(a_segment_of_zeros_does_not_move_a_loaded_image)
+{
+    open_captured(NET10_X64);
+    const Elf64_Ehdr *header = (Elf64_Ehdr *)byte_at(0);
+    Elf64_Phdr *last = (Elf64_Phdr *)byte_at(header->e_phoff) + header->e_phnum - 1;
+    ck_assert_uint_eq(last->p_type, PT_GNU_STACK);
+    *last = (Elf64_Phdr){.p_type = PT_LOAD, .p_vaddr = 0x100000, .p_memsz = 0x1000};
+    const gcinfo_bytes *code = &file.tables.code;
+    gcinfo_loaded_elf loaded = {header, code->data, code->data + code->size,
+                                byte_at(fixture_symbol(&file, "__ReadyToRunHeader"))};
+    gcinfo_image image;
+    gcinfo_bytes text;
+    gcinfo_function method;
+    uintptr_t tree = (uintptr_t)byte_at(fixture_symbol(&file, "app_Roots__Tree"));
+    assert_ok(gcinfo_open_loaded_elf(&image, &loaded, &text));
+    assert_ok(gcinfo_find_method(&image, tree, &method));
+    ck_assert_uint_eq(method.start, tree);
+}
+END_TEST
+
 // --- Module headers
 
 static gcinfo_bytes module_bytes(void)
@@ -276,6 +311,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_index_can_be_built_again_in_the_same_memory);
     tcase_add_loop_test(tests, a_corrupt_link_is_noticed_at_set_up, 0, 2);
     tcase_add_test(tests, bad_tables_are_refused);
+    tcase_add_test(tests, a_search_table_may_omit_its_pointer_to_eh_frame);
+    tcase_add_test(tests, a_segment_of_zeros_does_not_move_a_loaded_image);
     tcase_add_loop_test(tests, the_module_header_names_the_release, 0, SHARED_LIBRARIES);
     tcase_add_test(tests, each_ready_to_run_version_has_its_gcinfo_version);
     tcase_add_test(tests, a_stray_signature_is_no_module_header);
