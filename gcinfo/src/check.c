@@ -1,6 +1,14 @@
 // Checks a whole blob and finds its end.
 #include "outline.h"
 
+// Of the sets that are reached by pointers. Each counts its bits or its slots, whichever are more.
+#define MOST_SET_BITS ((uint64_t)1 << 28)
+
+typedef struct pool_check {
+    bit_reader furthest;
+    uint64_t bits_read;
+} pool_check;
+
 static void ignore_safepoint(void *context, uint32_t offset)
 {
     (void)context;
@@ -14,36 +22,42 @@ static void ignore_slot(void *context, gcinfo_slot slot)
 }
 
 // A failed reader stands past every sound one, so the furthest position also carries any failure.
-static void reach(bit_reader *furthest, const bit_reader *reader)
+static void reach(pool_check *check, uint64_t start, uint64_t end, uint32_t slot_count)
 {
-    if (reader->position > furthest->position) {
-        furthest->position = reader->position;
+    if (end > check->furthest.position) {
+        check->furthest.position = end;
+    }
+    check->bits_read += end - start > slot_count ? end - start : slot_count;
+    if (check->bits_read > MOST_SET_BITS) {
+        bits_fail(&check->furthest, GCINFO_TOO_MANY_LIVE_SETS);
     }
 }
 
-static void reach_pooled_sets(bit_reader *furthest, const blob_outline *outline)
+static void reach_pooled_sets(pool_check *check, const blob_outline *outline)
 {
     uint32_t count = outline->liveness.set_pointer_width ? outline->safepoints.count : 0;
-    for (uint32_t index = 0; index < count && !bits_failed(furthest); index++) {
+    for (uint32_t index = 0; index < count && !bits_failed(&check->furthest); index++) {
         slot_set set = safepoint_set(&outline->bits, &outline->liveness, index);
+        uint64_t start = set.bits.position;
         skip_set(&set);
-        reach(furthest, &set.bits);
+        reach(check, start, set.bits.position, outline->liveness.slot_count);
     }
 }
 
-static void reach_chunks(bit_reader *furthest, const blob_outline *outline)
+static void reach_chunks(pool_check *check, const blob_outline *outline)
 {
     const liveness_tables *tables = &outline->liveness;
-    for (uint32_t number = 0; number < tables->chunk_count && !bits_failed(furthest); number++) {
-        uint64_t position = chunk_position(&outline->bits, tables, number);
-        if (position == 0) {
+    for (uint32_t number = 0; number < tables->chunk_count && !bits_failed(&check->furthest);
+         number++) {
+        uint64_t start = chunk_position(&outline->bits, tables, number);
+        if (start == 0) {
             continue;
         }
-        chunk_reader chunk = open_chunk(bits_at(furthest, position), tables->slot_count, 0);
+        chunk_reader chunk = open_chunk(bits_at(&outline->bits, start), tables->slot_count, 0);
         while (chunk.members.slots_left > 0) {
             next_chunk_window(&chunk);
         }
-        reach(furthest, &chunk.states.transitions);
+        reach(check, start, chunk.states.transitions.position, tables->slot_count);
     }
 }
 
@@ -60,9 +74,10 @@ gcinfo_error gcinfo_check_blob(const gcinfo_blob *blob, gcinfo_sizes *sizes)
     if (error.status) {
         return error;
     }
-    bit_reader end = outline.bits;
-    reach_pooled_sets(&end, &outline);
-    reach_chunks(&end, &outline);
+    pool_check check = {outline.bits, 0};
+    reach_pooled_sets(&check, &outline);
+    reach_chunks(&check, &outline);
+    bit_reader end = check.furthest;
     *sizes = (gcinfo_sizes){
         .header_bits = outline.safepoints.position,
         .safepoint_bits = outline.ranges_position - outline.safepoints.position,

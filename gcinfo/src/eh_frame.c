@@ -5,6 +5,11 @@
 
 #define EXTENDED_LENGTH UINT32_MAX
 
+enum {
+    // Each FDE may have its CIE read again. Compilers write under 40 bytes.
+    LONGEST_CIE = 1024
+};
+
 // Returns a reader of just the record's contents, and moves `reader` past the record.
 HOT_INLINE byte_reader take_eh_record(byte_reader *reader)
 {
@@ -68,7 +73,7 @@ __attribute__((noinline)) static gcinfo_error read_cie(const gcinfo_bytes *eh_fr
     if (record.failed || id != 0) {
         return error_at(GCINFO_BAD_UNWIND_RECORD, address);
     }
-    if (version != 1 && version != 3) {
+    if ((version != 1 && version != 3) || record.rest.size > LONGEST_CIE) {
         return error_at(GCINFO_UNSUPPORTED_UNWIND_RECORD, address);
     }
     byte_reader letters = record;

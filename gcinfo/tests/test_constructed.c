@@ -282,6 +282,47 @@ START_TEST(a_run_past_the_last_slot_is_refused)
 }
 END_TEST
 
+// All safepoints point at one set, in which no slot is live.
+static gcinfo_blob blob_with_a_shared_set(uint32_t safepoints, uint32_t slots)
+{
+    enum {
+        OFFSET_BITS = 17
+    };
+    static uint8_t bytes[1 << 18];
+    bit_writer out = {bytes, 0};
+    put_bits(&out, 0, 2); // a slim header
+    put_unsigned(&out, 1 << OFFSET_BITS, 8);
+    put_unsigned(&out, safepoints, 2);
+    for (uint32_t offset = 0; offset < safepoints; offset++) {
+        put_bits(&out, offset, OFFSET_BITS);
+    }
+    put_bits(&out, 2, 2); // stack slots alone
+    put_unsigned(&out, slots, 2);
+    put_unsigned(&out, 0, 1);
+    put_bits(&out, GCINFO_SLOT_SP, 2 + 7 + 2);
+    for (uint32_t slot = 1; slot < slots; slot++) {
+        put_bits(&out, GCINFO_SLOT_SP, 2);
+        put_unsigned(&out, 1, 4);
+    }
+    put_bits(&out, 1, 1 + 4); // pointers of one bit
+    put_bits(&out, 0, safepoints);
+    put_bits(&out, 0, -out.position % 8);
+    put_bits(&out, 1, 2); // run lengths
+    put_unsigned(&out, slots, 4);
+    return (gcinfo_blob){{bytes, (out.position + 7) / 8, 0}, x64};
+}
+
+START_TEST(checking_has_a_limit_and_queries_have_none)
+{
+    gcinfo_sizes sizes;
+    gcinfo_blob blob = blob_with_a_shared_set(1 << 16, 1 << 12);
+    assert_ok(gcinfo_check_blob(&blob, &sizes));
+    blob = blob_with_a_shared_set((1 << 16) + 1, 1 << 12);
+    assert_refused(blob, GCINFO_TOO_MANY_LIVE_SETS);
+    assert_ok(query_at(&blob, 1 << 16));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("constructed");
@@ -299,5 +340,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, impossible_places_are_refused);
     tcase_add_test(tests, impossible_slots_are_refused);
     tcase_add_test(tests, a_run_past_the_last_slot_is_refused);
+    tcase_add_test(tests, checking_has_a_limit_and_queries_have_none);
     return suite;
 }

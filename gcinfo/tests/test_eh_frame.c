@@ -13,7 +13,7 @@ typedef struct piece {
 
 #define PIECE(literal) ((piece){literal, sizeof(literal) - 1})
 
-static uint8_t memory[256];
+static uint8_t memory[2048];
 static gcinfo_bytes table = {memory, 0, TABLE_ADDRESS};
 static gcinfo_cie cie;
 static gcinfo_fde fde;
@@ -104,6 +104,16 @@ START_TEST(unknown_and_damaged_records_are_refused)
 }
 END_TEST
 
+START_TEST(a_cie_has_a_limit)
+{
+    static const char padded[1100] = "\1zR\0\1\x78\x10\1\2";
+    piece sound = PIECE("\0\x10\x40\0\0");
+    assert_ok(read_pair((piece){padded, 1000}, sound));
+    assert_status(read_pair((piece){padded, sizeof padded}, sound),
+                  GCINFO_UNSUPPORTED_UNWIND_RECORD);
+}
+END_TEST
+
 START_TEST(the_cursor_skips_cies_and_stops_at_a_terminator)
 {
     table.size = 0;
@@ -134,6 +144,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, every_pointer_format_is_read);
     tcase_add_test(tests, every_field_is_read);
     tcase_add_test(tests, unknown_and_damaged_records_are_refused);
+    tcase_add_test(tests, a_cie_has_a_limit);
     tcase_add_test(tests, the_cursor_skips_cies_and_stops_at_a_terminator);
     return suite;
 }

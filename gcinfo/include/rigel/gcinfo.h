@@ -158,7 +158,8 @@ typedef struct gcinfo_sizes {
 } gcinfo_sizes;
 
 // Decodes and checks the whole blob, and measures its parts. After success no other function
-// fails on this blob, except for an offset outside the method.
+// fails on this blob, except for an offset outside the method. Places may share a live set, so a
+// blob may hold far more than its size; past 2^28 slots in all its sets, the check refuses it.
 gcinfo_error gcinfo_check_blob(const gcinfo_blob *blob, gcinfo_sizes *sizes);
 
 #ifdef __cplusplus

@@ -35,7 +35,8 @@ extern "C" {
     X(GCINFO_IMAGE_TOO_LARGE, "code and unwind tables lie more than 2 GiB apart")            \
     X(GCINFO_SMALL_BUFFER, "the buffer is too small or misaligned")                          \
     X(GCINFO_NO_INDEX, "the image has neither a search table nor an index")                  \
-    X(GCINFO_NO_MANAGED_CODE, "the unwind table lists no managed method")
+    X(GCINFO_NO_MANAGED_CODE, "the unwind table lists no managed method")                    \
+    X(GCINFO_TOO_MANY_LIVE_SETS, "too many live sets for so many slots")
 
 #define GCINFO_STATUS_NAME(name, message) name,
 typedef enum gcinfo_status {
