@@ -29,6 +29,7 @@ tool_sources = files(
   'src/loader/llvm.c',
   'src/loader/macho.c',
   'src/loader/macho_object.c',
+  'src/loader/mapping.c',
   'src/loader/object.c',
   'src/loader/pdb.c',
   'src/loader/pe.c',

@@ -1,4 +1,5 @@
 // gcinfo-dump: shows the live references in NativeAOT code.
+#include "loader/mapping.h"
 #include "paste.h"
 #include "support/output.h"
 #include "views/views.h"

@@ -1,5 +1,6 @@
 #include "paste.h"
 
+#include "input_limits.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -226,17 +227,24 @@ static void read_text(pasted_list *list, gcinfo_frame_kind frame, char *text, bo
 
 static char *read_standard_input(void)
 {
-    char *text = NULL;
-    size_t capacity = 0;
-    ssize_t length = getdelim(&text, &capacity, '\0', stdin);
-    if (ferror(stdin)) {
-        report_usage("standard input: %s", strerror(errno));
+    VECTOR(char) text = {0};
+    do {
+        text.items = grow_array(text.items, &text.capacity, 1);
+        size_t room = smaller(text.capacity, LONGEST_STANDARD_INPUT + 1) - text.count;
+        text.count += fread(text.items + text.count, 1, room, stdin);
+    } while (text.count == text.capacity && text.count <= LONGEST_STANDARD_INPUT);
+    const char *read_error = ferror(stdin) ? strerror(errno) : NULL;
+    char *kept = text.count > LONGEST_STANDARD_INPUT ? NULL : keep_string(text.items, text.count);
+    free(text.items);
+    if (read_error) {
+        report_usage("standard input: %s", read_error);
     }
-    if (length > 0 && text[length - 1] == '\0') {
+    if (!kept) {
+        report_usage("standard input is longer than the limit of %d bytes", LONGEST_STANDARD_INPUT);
+    }
+    if (strlen(kept) < text.count) {
         report_usage("standard input is not UTF-8 text");
     }
-    char *kept = length > 0 ? keep_string(text, (size_t)length) : keep_string("", 0);
-    free(text);
     skip_prefix(&kept, BYTE_ORDER_MARK);
     return kept;
 }

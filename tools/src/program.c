@@ -1,5 +1,6 @@
 #include "program.h"
 
+#include "input_limits.h"
 #include "loader/debug_file.h"
 #include "target.h"
 
@@ -84,6 +85,28 @@ static void take_in_damaged_ends(program *app)
     }
 }
 
+static uint64_t method_start_at(const gcinfo_image *image, uint64_t position)
+{
+    gcinfo_function function = {0};
+    gcinfo_function_at(image, (uint32_t)position, &function);
+    return function.is_managed ? function.method_start : UINT64_MAX;
+}
+
+// Reading a funclet takes a step for each one before it, so only a few rows are read. A method
+// past the limit cannot lie between two of them.
+static void refuse_too_many_funclets(const gcinfo_image *image)
+{
+    for (uint64_t row = 0; row < gcinfo_function_count(image); row += MOST_WINDOWS_FUNCLETS) {
+        uint64_t start = method_start_at(image, row);
+        uint64_t one_too_many =
+            (uint64_t)functions_before(image, start) + MOST_WINDOWS_FUNCLETS + 1;
+        if (start != UINT64_MAX && method_start_at(image, one_too_many) == start) {
+            report_fatal("too large: the method at 0x%" PRIx64 " has more than %d funclets", start,
+                         MOST_WINDOWS_FUNCLETS);
+        }
+    }
+}
+
 // A large program has several times as many symbols as methods, and few views name the others.
 static void read_symbols(program *app, const options *chosen)
 {
@@ -111,6 +134,10 @@ void program_open(program *app, gcinfo_bytes contents, const options *chosen)
     open_image(app, (gcinfo_target){file->cpu, abi, choose_version(app, chosen)});
     if (app->is_unusable) {
         return;
+    }
+    require_at_most(gcinfo_function_count(&app->image), MOST_FUNCTIONS, "functions");
+    if (file->abi == GCINFO_WINDOWS) {
+        refuse_too_many_funclets(&app->image);
     }
     names_add_metadata(&app->names, file, &app->module, app->image.target);
     if (file->has_unmarked_code) {
@@ -145,6 +172,7 @@ void program_build_index(program *app)
     if (error.status) {
         report_fatal("%s", describe_error(error));
     }
+    require_at_most(gcinfo_function_count(&app->image), MOST_FUNCTIONS, "functions");
     if (app->image.damage.status) {
         VECTOR_PUSH(&app->table_faults,
                     keep_format("%s; methods may be missing", describe_error(app->image.damage)));

@@ -27,6 +27,15 @@ class BadFiles(ToolTest):
         self.assert_refused(self.write(b"#!/bin/sh\n"), "not an ELF")
         self.assert_refused(self.write(b"!<arch>\n"), "static library")
 
+    def test_a_member_of_an_import_library(self):
+        member = struct.pack("<IHHIIHH", 0xffff0000, 0, 0x8664, 0, 44, 0, 0) + bytes(44)
+        self.assert_refused(self.write(member), "import library")
+
+    def test_managed_code_in_several_sections(self):
+        toolchain.run("llvm-objcopy", "--rename-section=.data=__managedcode",
+                      object_of(Target(10)), self.scratch / "several.o")
+        self.assert_refused(self.scratch / "several.o", "several sections.*link it first")
+
     def test_a_c_program(self):
         self.assert_refused(FAST, "not a NativeAOT binary")
 

@@ -6,7 +6,7 @@ import unittest
 
 import foreign
 import toolchain
-from harness import CAPTURED, TARGETS, ToolTest, dump, image_of, object_of, portable
+from harness import CAPTURED, TARGETS, ToolTest, dump, image_of, object_of, patched, portable
 from toolchain import Target, run
 
 COFF_HEADER = struct.Struct("<HHIIIHH")
@@ -46,6 +46,23 @@ class Containers(ToolTest):
                 self.assertTrue(image["object"])
                 self.assertEqual(portable(methods),
                                  portable(self.methods(image_of(target), "--details")))
+
+    def test_a_negative_addend_in_an_arm64_page_address(self):
+        file = object_of(Target(10, "arm64", "windows"))
+
+        def pages(of):
+            return [row for method in self.methods(of, "-d") for row in method["instructions"]
+                    if row["text"].startswith("adrp")]
+
+        first = pages(file)[0]
+        (code,) = re.findall(r"Name: \.managedcode\$I .*?PointerToRawData: (\w+)",
+                             run("llvm-readobj", "--sections", file), re.DOTALL)
+        field, data = int(code, 16) + int(first["address"], 16), file.read_bytes()
+        (word,) = struct.unpack_from("<I", data, field)
+        minus_a_page = word & 0x9f00001f | (-4096 >> 2 & 0x7ffff) << 5
+        moved = pages(self.write(patched(data, field, struct.pack("<I", minus_a_page))))[0]
+        self.assertEqual(int(moved["text"].split()[-1].lstrip("#"), 16),
+                         int(first["text"].split()[-1].lstrip("#"), 16) - 4096)
 
     def test_an_objects_addresses_and_calls_are_those_of_llvm_objdump(self):
         for target in (target for target in TARGETS if target.release in (8, 11)):

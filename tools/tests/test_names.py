@@ -105,6 +105,14 @@ class DebugFiles(ToolTest):
         self.check(self.scratch / "app.dll", self.scratch / "app.pdb", self.scratch / "other.pdb",
                    self.symbols(image_of(WINDOWS)), "build id")
 
+    def test_a_pdb_without_symbols(self):
+        program, pdb = self.scratch / "app.dll", self.scratch / "app.pdb"
+        foreign.link_pe(object_of(WINDOWS), WINDOWS, program, "/debug")
+        data = pdb.read_bytes()
+        stream_number = data.index(struct.pack("<iI", -1, 19990903)) + 20
+        pdb.write_bytes(patched(data, stream_number, b"\xff\xff"))
+        self.assertEqual(self.symbols(program), self.symbols(program, "--no-debug-file"))
+
     def test_dsym(self):
         for name, target in (("app", MACOS), ("other", Target(11, "arm64", "osx"))):
             foreign.link_macho(object_of(target), target, self.scratch / name)

@@ -4,6 +4,7 @@
 #include "support/bytes.h"
 #include "support/memory.h"
 
+#define CAPSTONE_AARCH64_COMPAT_HEADER // version 6 has renamed ARM64
 #include <capstone.h>
 #include <stdio.h>
 

@@ -1,44 +1,8 @@
+#include "input_limits.h"
 #include "loader/coff.h"
 #include "loader/macho.h"
 #include "loader/pdb.h"
 #include "target.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-gcinfo_bytes map_file(const char *path)
-{
-    // Without O_NONBLOCK, opening a pipe would wait for its writer.
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-        report_fatal("%s", strerror(errno));
-    }
-    if (!S_ISREG(status.st_mode)) {
-        report_fatal("%s", S_ISDIR(status.st_mode) ? strerror(EISDIR) : "not a regular file");
-    }
-    if (status.st_size == 0) {
-        report_fatal("the file is empty");
-    }
-    size_t size = (size_t)status.st_size;
-    int access = PROT_READ | PROT_WRITE;
-    int flags = MAP_PRIVATE | MAP_NORESERVE;
-    void *room = mmap(NULL, size + 1, access, flags | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED || mmap(room, size, access, flags | MAP_FIXED, descriptor, 0) != room) {
-        report_fatal("%s", strerror(errno));
-    }
-    close(descriptor);
-    return (gcinfo_bytes){room, size, 0};
-}
-
-void release_file(gcinfo_bytes contents)
-{
-    madvise((void *)contents.data, contents.size, MADV_DONTNEED);
-}
 
 static bool starts_with(gcinfo_bytes contents, const char *magic)
 {
@@ -113,13 +77,39 @@ void add_sections_as_regions(binary *file)
     sort_regions(file);
 }
 
+// Regions that share bytes would each be searched. Only a page or so at their edges ever does.
+static void refuse_overlapping_regions(const binary *file)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < file->regions.count; i++) {
+        size += file->regions.items[i].size;
+    }
+    if (size / 2 > file->file.size) {
+        report_fatal("damaged file: its sections or segments overlap");
+    }
+}
+
+static void refuse_scattered_code(const binary *file)
+{
+    const section *first = binary_code_section(file);
+    for (size_t i = 0; file->is_object && i < file->sections.count; i++) {
+        const section *other = &file->sections.items[i];
+        if (first && other != first && other->size > 0 && strcmp(other->name, first->name) == 0) {
+            report_fatal("its managed code is in several sections, as ILC's --multifile writes it; "
+                         "link it first");
+        }
+    }
+}
+
 void binary_open(binary *file, const char *path, gcinfo_bytes contents)
 {
     *file = (binary){.path = path, .file = contents, .container = identify(contents)};
     file->container->read_header(file);
     file->llvm = llvm_open(contents);
     llvm_list_sections(file);
+    refuse_scattered_code(file);
     file->container->map(file);
+    refuse_overlapping_regions(file);
     sort_regions(file);
 }
 

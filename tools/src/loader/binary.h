@@ -59,13 +59,8 @@ typedef struct binary {
     address_map section_at_offset;
     address_map import_numbers;
     uint64_t imports;
+    uint64_t relocation_bytes; // read so far
 } binary;
-
-// Maps a file privately, so that it can be relocated in place. A zero byte follows its end.
-gcinfo_bytes map_file(const char *path);
-
-// Gives back the memory that reading a mapped file has taken. It must not have been written to.
-void release_file(gcinfo_bytes contents);
 
 // The parts of a universal file that are for `cpu`, or with zero for any that we support. Any
 // other file is its own one slice.

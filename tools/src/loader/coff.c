@@ -1,9 +1,12 @@
 // COFF: the headers that PE images share, and object files, big ones included.
 #include "loader/coff.h"
 
+#include "input_limits.h"
 #include "loader/object.h"
+#include "support/text.h"
 
 #define BIG_OBJECT_SIGNATURE 0xffff0000
+#define SECTION_HAS_MANY_RELOCATIONS 0x01000000
 
 enum {
     BIG_SYMBOL_SIZE = 20,
@@ -35,8 +38,18 @@ typedef struct coff_section {
     uint32_t virtual_address;
     uint32_t data_size;
     uint32_t data;
-    uint32_t unused[4];
+    uint32_t relocations;
+    uint32_t line_numbers;
+    uint16_t relocation_count;
+    uint16_t line_number_count;
+    uint32_t flags;
 } coff_section;
+
+typedef struct __attribute__((packed)) coff_relocation {
+    uint32_t offset;
+    uint32_t symbol;
+    uint16_t type;
+} coff_relocation;
 
 bool is_coff_object(gcinfo_bytes contents)
 {
@@ -51,15 +64,16 @@ coff_layout read_coff_layout(const binary *file, uint64_t header_offset)
     if (bytes_u32(file->file, 0) == BIG_OBJECT_SIGNATURE) {
         big_coff_header big;
         bytes_read(require_bytes(file, 0, sizeof big, "the COFF header"), 0, &big, sizeof big);
-        return (coff_layout){big.machine, sizeof big, big.section_count, big.symbols,
-                             (uint64_t)big.symbol_count * BIG_SYMBOL_SIZE};
+        return (coff_layout){big.machine, sizeof big,       big.section_count,
+                             big.symbols, big.symbol_count, BIG_SYMBOL_SIZE};
     }
     coff_header header;
     gcinfo_bytes bytes = require_bytes(file, header_offset, sizeof header, "the COFF header");
     bytes_read(bytes, 0, &header, sizeof header);
     return (coff_layout){
-        header.machine, header_offset + sizeof header + header.optional_header_size,
-        header.section_count, header.symbols, (uint64_t)header.symbol_count * COFF_SYMBOL_SIZE};
+        header.machine,       header_offset + sizeof header + header.optional_header_size,
+        header.section_count, header.symbols,
+        header.symbol_count,  COFF_SYMBOL_SIZE};
 }
 
 static const char *coff_machine_name(uint16_t machine)
@@ -77,7 +91,11 @@ void accept_coff_layout(binary *file, coff_layout layout)
     }
     file->cpu = layout.machine == COFF_MACHINE_X64 ? GCINFO_X64 : GCINFO_ARM64;
     file->abi = GCINFO_WINDOWS;
-    file->long_names = layout.symbols ? layout.symbols + layout.symbols_size : UINT64_MAX;
+    require_at_most(layout.section_count, file->is_object ? MOST_SECTIONS : MOST_PE_SECTIONS,
+                    "sections");
+    require_at_most(layout.symbols ? layout.symbol_count : 0, MOST_SYMBOLS, "symbols");
+    uint64_t symbols_size = layout.symbol_count * layout.symbol_size;
+    file->long_names = layout.symbols ? layout.symbols + symbols_size : UINT64_MAX;
     file->name_field_size = COFF_NAME_SIZE;
 
     coff_section header;
@@ -94,7 +112,7 @@ void accept_coff_layout(binary *file, coff_layout layout)
         }
     }
     if (layout.symbols) {
-        require_bytes(file, layout.symbols, layout.symbols_size, "the symbol table");
+        require_bytes(file, layout.symbols, symbols_size, "the symbol table");
         require_bytes(file, file->long_names, bytes_u32(file->file, file->long_names),
                       "the string table");
     }
@@ -128,13 +146,56 @@ static fixup_kind coff_fixup(gcinfo_cpu cpu, uint64_t type)
     return type < COUNT_OF(arm64) ? arm64[type] : FIXUP_NONE;
 }
 
-static void apply_coff_relocation(void *context, const llvm_relocation *relocation)
+// A relocation's symbol number counts auxiliary records, which `file->symbols` leaves out.
+static uint32_t *symbol_positions(const binary *file, coff_layout layout)
 {
-    const binary *file = context;
-    const section *target = &file->sections.items[relocation->section];
-    fixup_kind kind = coff_fixup(file->cpu, relocation->type);
-    int64_t addend = stored_addend(target, relocation->offset, kind);
-    apply_fixup(target, relocation->offset, kind, relocation->symbol_address + (uint64_t)addend);
+    uint32_t *positions = keep_zeroed(layout.symbol_count * sizeof *positions);
+    uint32_t position = 0;
+    uint8_t auxiliaries_left = 0;
+    for (uint64_t number = 0; number < layout.symbol_count; number++) {
+        bool is_auxiliary = auxiliaries_left > 0;
+        positions[number] = is_auxiliary ? UINT32_MAX : position++;
+        uint64_t last_byte = layout.symbols + (number + 1) * layout.symbol_size - 1;
+        auxiliaries_left = is_auxiliary ? auxiliaries_left - 1 : bytes_u8(file->file, last_byte);
+    }
+    return positions;
+}
+
+// A count that does not fit the header takes the place of the first relocation.
+static gcinfo_bytes relocations_of(binary *file, const coff_section *header)
+{
+    bool has_many =
+        header->flags & SECTION_HAS_MANY_RELOCATIONS && header->relocation_count == UINT16_MAX;
+    uint64_t count =
+        has_many ? bytes_u32(file->file, header->relocations) : header->relocation_count;
+    gcinfo_bytes table =
+        take_relocations(file, header->relocations, count * sizeof(coff_relocation));
+    return bytes_from(table, has_many ? sizeof(coff_relocation) : 0);
+}
+
+static void relocate_coff_object(binary *file)
+{
+    coff_layout layout = read_coff_layout(file, 0);
+    layout.symbol_count = layout.symbols ? layout.symbol_count : 0;
+    const uint32_t *positions = symbol_positions(file, layout);
+    for (size_t i = 0; i < file->sections.count; i++) {
+        const section *target = &file->sections.items[i];
+        coff_section header;
+        bytes_read(file->file, layout.sections + i * sizeof header, &header, sizeof header);
+        if (header.relocation_count == 0 || has_prefix(target->name, ".debug")) {
+            continue;
+        }
+        gcinfo_bytes table = relocations_of(file, &header);
+        coff_relocation entry;
+        for (uint64_t offset = 0; bytes_read(table, offset, &entry, sizeof entry);
+             offset += sizeof entry) {
+            fixup_kind kind = coff_fixup(file->cpu, entry.type);
+            uint64_t address = symbol_address(
+                file, entry.symbol < layout.symbol_count ? positions[entry.symbol] : UINT32_MAX);
+            apply_fixup(target, entry.offset, kind,
+                        address + (uint64_t)stored_addend(target, entry.offset, kind));
+        }
+    }
 }
 
 // Each unwind record is a section of its own.
@@ -142,7 +203,7 @@ static void map_coff_object(binary *file)
 {
     place_sections(file, ".xdata");
     place_symbols(file);
-    llvm_list_relocations(file, apply_coff_relocation, file);
+    relocate_coff_object(file);
 }
 
 static int compare_pdata_rows(const void *left, const void *right)

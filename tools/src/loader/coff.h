@@ -29,7 +29,8 @@ typedef struct coff_layout {
     uint64_t sections;
     uint64_t section_count;
     uint64_t symbols;
-    uint64_t symbols_size;
+    uint64_t symbol_count; // auxiliary records included
+    uint64_t symbol_size;
 } coff_layout;
 
 coff_layout read_coff_layout(const binary *file, uint64_t header_offset);

@@ -1,7 +1,7 @@
 // What each container format adds to LLVM's reading of it.
 //
-// llvm-c recognises and validates a file, and lists its slices, sections, symbols and relocations.
-// It has no accessor for the CPU, segments, directories, exports or addends, so the containers
+// llvm-c recognises and validates a file, and lists its slices, sections and symbols. It has no
+// accessor for the CPU, segments, directories, exports or a relocation's addend, so the containers
 // read those themselves.
 #ifndef TOOL_CONTAINER_H
 #define TOOL_CONTAINER_H
@@ -51,15 +51,5 @@ LLVMBinaryRef llvm_open(gcinfo_bytes contents);
 gcinfo_bytes llvm_slice(LLVMBinaryRef universal, const char *architecture);
 void llvm_list_sections(binary *file);
 void llvm_list_symbols(binary *file, gcinfo_bytes wanted, symbol_list *list);
-
-typedef struct llvm_relocation {
-    size_t section; // its position in `file->sections`
-    uint64_t offset;
-    uint64_t type;
-    uint64_t symbol_address;
-} llvm_relocation;
-
-typedef void (*llvm_relocation_visitor)(void *context, const llvm_relocation *relocation);
-void llvm_list_relocations(binary *file, llvm_relocation_visitor visit, void *context);
 
 #endif

@@ -1,6 +1,7 @@
 #include "loader/debug_file.h"
 
 #include "loader/container.h"
+#include "loader/mapping.h"
 #include "loader/pdb.h"
 
 #include <sys/stat.h>

@@ -1,6 +1,8 @@
 // ELF: the header, segments and dynamic symbols.
 #include "loader/elf.h"
 
+#include "input_limits.h"
+
 enum {
     SMALLEST_PAGE = 4096
 };
@@ -29,6 +31,23 @@ static const char *machine_name(const Elf64_Ehdr *header)
     }
 }
 
+// A count that does not fit the header is the size of the first section.
+static void check_section_table(const binary *file, const Elf64_Ehdr *header)
+{
+    Elf64_Shdr entry;
+    bytes_read(file->file, header->e_shoff, &entry, sizeof entry);
+    uint64_t count = header->e_shnum || !header->e_shoff ? header->e_shnum : entry.sh_size;
+    require_at_most(count, MOST_SECTIONS, "sections");
+    gcinfo_bytes table =
+        require_bytes(file, header->e_shoff, count * sizeof entry, "the section table");
+    for (uint64_t offset = 0; bytes_read(table, offset, &entry, sizeof entry);
+         offset += sizeof entry) {
+        if (entry.sh_type == SHT_SYMTAB || entry.sh_type == SHT_DYNSYM) {
+            require_at_most(entry.sh_size / sizeof(Elf64_Sym), MOST_SYMBOLS, "symbols");
+        }
+    }
+}
+
 static void read_elf_header(binary *file)
 {
     Elf64_Ehdr header = elf_header(file);
@@ -43,7 +62,7 @@ static void read_elf_header(binary *file)
         report_fatal("a core file: name the program that it came from");
     }
     require_bytes(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), "the segment table");
-    require_bytes(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), "the section table");
+    check_section_table(file, &header);
     file->cpu = header.e_machine == EM_X86_64 ? GCINFO_X64 : GCINFO_ARM64;
     file->abi = GCINFO_SYSTEM_V;
     file->is_object = header.e_type == ET_REL;
@@ -128,7 +147,8 @@ static gcinfo_bytes dynamic_relocations(const binary *file)
     uint64_t address = 0;
     uint64_t size = 0;
     Elf64_Dyn entry;
-    for (uint64_t offset = 0; bytes_read(dynamic, offset, &entry, sizeof entry);
+    for (uint64_t offset = 0;
+         bytes_read(dynamic, offset, &entry, sizeof entry) && entry.d_tag != DT_NULL;
          offset += sizeof entry) {
         address = entry.d_tag == DT_RELA ? entry.d_un.d_ptr : address;
         size = entry.d_tag == DT_RELASZ ? entry.d_un.d_val : size;

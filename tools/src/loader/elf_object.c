@@ -59,7 +59,8 @@ void relocate_elf_object(binary *file)
         }
         const section *target = &file->sections.items[table.sh_info];
         if (!has_prefix(target->name, ".debug")) {
-            apply_elf_relocations(file, file->sections.items[i].bytes, target);
+            apply_elf_relocations(file, take_relocations(file, table.sh_offset, table.sh_size),
+                                  target);
         }
     }
 }

@@ -46,15 +46,16 @@ bool next_managed_fde(const gcinfo_bytes *eh_frame, uint64_t *cursor, gcinfo_fde
 }
 
 // Nothing marks the end of a folded table, so it ends before the first thing that is no FDE.
-static gcinfo_bytes trim_to_records(gcinfo_bytes eh_frame)
+// `*cursor` starts at zero, and receives how far the table was read.
+static gcinfo_bytes trim_to_records(gcinfo_bytes eh_frame, uint64_t *cursor)
 {
     gcinfo_cie cie = {0};
     gcinfo_fde fde;
     uint64_t end = 0;
     uint64_t address;
-    for (uint64_t cursor = 0; !gcinfo_next_fde(&eh_frame, &cursor, &address).status && address;) {
+    while (!gcinfo_next_fde(&eh_frame, cursor, &address).status && address) {
         if (!gcinfo_read_fde(&eh_frame, address, &cie, &fde).status) {
-            end = cursor;
+            end = *cursor;
         }
     }
     return bytes_slice(eh_frame, 0, end);
@@ -69,12 +70,13 @@ static gcinfo_bytes search_for_eh_frame(const binary *file)
         const uint8_t *match;
         while (rest.size && (match = memmem(rest.data, rest.size, ilc_cie, sizeof ilc_cie))) {
             rest = bytes_from(rest, (uint64_t)(match - rest.data));
+            uint64_t cursor = 0;
             gcinfo_bytes table =
-                trim_to_records(binary_bytes_from(file, rest.address - LENGTH_SIZE));
+                trim_to_records(binary_bytes_from(file, rest.address - LENGTH_SIZE), &cursor);
             if (table.size > 0) {
                 return table;
             }
-            rest = bytes_from(rest, 1);
+            rest = bytes_from(rest, larger(cursor, 1));
         }
     }
     return (gcinfo_bytes){0};
@@ -90,7 +92,7 @@ static gcinfo_bytes find_eh_frame(binary *file, gcinfo_bytes header)
     gcinfo_bytes table = bytes_of_section(file, ".eh_frame", "__eh_frame_start", "__eh_frame_end");
     if (table.size == 0 && bytes_u8(header, POINTER_ENCODING_FIELD) == PC_RELATIVE_32_BITS) {
         uint64_t address = bytes_relative_pointer(header, POINTER_FIELD);
-        table = trim_to_records(binary_bytes_from(file, address));
+        table = trim_to_records(binary_bytes_from(file, address), &(uint64_t){0});
     }
     return table.size > 0 ? table : search_for_eh_frame(file);
 }

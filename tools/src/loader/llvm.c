@@ -1,6 +1,5 @@
 // Everything that goes through llvm-c's object file reader.
 #include "loader/object.h"
-#include "support/text.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/ErrorHandling.h>
@@ -29,6 +28,10 @@ LLVMBinaryRef llvm_open(gcinfo_bytes contents)
     LLVMBinaryRef opened = LLVMCreateBinary(buffer, NULL, &message);
     if (!opened) {
         report_fatal("truncated or damaged file: %.*s", first_line_length(message), message);
+    }
+    // It starts as a big object does, and llvm-c would take it for one unchecked.
+    if (LLVMBinaryGetType(opened) == LLVMBinaryTypeCOFFImportFile) {
+        report_fatal("a member of an import library, which holds no code");
     }
     return opened;
 }
@@ -126,39 +129,4 @@ void llvm_list_symbols(binary *file, gcinfo_bytes wanted, symbol_list *list)
     }
     LLVMDisposeSectionIterator(home);
     LLVMDisposeSymbolIterator(iterator);
-}
-
-static llvm_relocation read_relocation(binary *file, LLVMRelocationIteratorRef iterator,
-                                       LLVMSectionIteratorRef home)
-{
-    llvm_relocation found = {.offset = LLVMGetRelocationOffset(iterator),
-                             .type = LLVMGetRelocationType(iterator)};
-    LLVMSymbolIteratorRef target = LLVMGetRelocationSymbol(iterator);
-    if (LLVMObjectFileIsSymbolIteratorAtEnd(file->llvm, target)) {
-        report_llvm_error("a relocation names a symbol that is not there");
-    }
-    find_symbol_address(file, target, home, &found.symbol_address);
-    LLVMDisposeSymbolIterator(target);
-    return found;
-}
-
-void llvm_list_relocations(binary *file, llvm_relocation_visitor visit, void *context)
-{
-    LLVMSectionIteratorRef current = LLVMObjectFileCopySectionIterator(file->llvm);
-    LLVMSectionIteratorRef home = LLVMObjectFileCopySectionIterator(file->llvm);
-    for (size_t i = 0; i < file->sections.count; i++, LLVMMoveToNextSection(current)) {
-        if (has_prefix(file->sections.items[i].name, ".debug")) {
-            continue;
-        }
-        LLVMRelocationIteratorRef iterator = LLVMGetRelocations(current);
-        for (; !LLVMIsRelocationIteratorAtEnd(current, iterator);
-             LLVMMoveToNextRelocation(iterator)) {
-            llvm_relocation found = read_relocation(file, iterator, home);
-            found.section = i;
-            visit(context, &found);
-        }
-        LLVMDisposeRelocationIterator(iterator);
-    }
-    LLVMDisposeSectionIterator(home);
-    LLVMDisposeSectionIterator(current);
 }

@@ -1,6 +1,8 @@
 // Mach-O: the header and load commands.
 #include "loader/macho.h"
 
+#include "input_limits.h"
+
 #include <stddef.h>
 
 #define COMMAND_CHAINED_FIXUPS 0x80000034
@@ -12,6 +14,8 @@ enum {
     FILE_OBJECT = 1,
     FILE_CORE = 4,
     FILE_DEBUG = 10,
+    COMMAND_SYMBOLS = 0x2,
+    SYMBOL_COUNT_FIELD = 12,
     COMMAND_UUID = 0x1b,
     COMMAND_HEADER_SIZE = 8,
     CHAINED_TARGET_BITS = 36,
@@ -53,10 +57,12 @@ static gcinfo_bytes first_command(const binary *file, uint32_t type)
 static void read_segments(binary *file)
 {
     macho_segment segment;
+    uint64_t sections = 0;
     for (gcinfo_bytes command = first_command(file, MACHO_COMMAND_SEGMENT);
          bytes_read(command, 0, &segment, sizeof segment);
          command = next_macho_command(file, MACHO_COMMAND_SEGMENT, command)) {
         require_bytes(file, segment.file_offset, segment.file_size, "a segment");
+        sections += segment.section_count;
         if (!file->is_object && segment.file_offset == 0 && segment.file_size > 0) {
             file->base = segment.address;
         }
@@ -66,6 +72,7 @@ static void read_segments(binary *file)
                    sizeof segment.size);
         }
     }
+    require_at_most(sections, MOST_SECTIONS, "sections");
 }
 
 static void read_macho_header(binary *file)
@@ -88,6 +95,8 @@ static void read_macho_header(binary *file)
     file->name_field_size = MACHO_NAME_SIZE;
     file->has_chained_fixups = first_command(file, COMMAND_CHAINED_FIXUPS).data != NULL;
     file->build_id = bytes_from(first_command(file, COMMAND_UUID), COMMAND_HEADER_SIZE);
+    require_at_most(bytes_u32(first_command(file, COMMAND_SYMBOLS), SYMBOL_COUNT_FIELD),
+                    MOST_SYMBOLS, "symbols");
     read_segments(file);
 }
 

@@ -94,9 +94,8 @@ void relocate_macho_object(binary *file)
     for (size_t i = 0;
          i < file->sections.count && bytes_read(headers, i * sizeof header, &header, sizeof header);
          i++) {
-        gcinfo_bytes table = require_bytes(file, header.relocation_count ? header.relocations : 0,
-                                           header.relocation_count * sizeof(macho_relocation),
-                                           "a list of relocations");
+        gcinfo_bytes table = take_relocations(file, header.relocations,
+                                              header.relocation_count * sizeof(macho_relocation));
         apply_macho_relocations(file, table, &file->sections.items[i]);
     }
 }

@@ -10,6 +10,7 @@ enum {
     ARM64_PAGE_BITS = 12,
     ARM64_INSTRUCTION_SIZE = 4,
     ARM64_BRANCH_BITS = 26,
+    ARM64_PAGE_FIELD_BITS = 21,
 };
 
 #define ARM64_BRANCH_FIELD 0x03ffffffU
@@ -112,6 +113,16 @@ uint64_t symbol_address(const binary *file, uint64_t position)
     return file->symbols.items[position].address;
 }
 
+gcinfo_bytes take_relocations(binary *file, uint64_t offset, uint64_t size)
+{
+    gcinfo_bytes table = require_bytes(file, size ? offset : 0, size, "a list of relocations");
+    file->relocation_bytes += size;
+    if (file->relocation_bytes > file->file.size) {
+        report_fatal("damaged file: its lists of relocations overlap");
+    }
+    return table;
+}
+
 static size_t field_size(fixup_kind kind)
 {
     bool is_wide = kind == FIXUP_ABSOLUTE_64 || kind == FIXUP_RELATIVE_64;
@@ -135,7 +146,9 @@ int64_t stored_addend(const section *target, uint64_t offset, fixup_kind kind)
     case FIXUP_ARM64_BRANCH:
         return sign_extend(stored, ARM64_BRANCH_BITS) * ARM64_INSTRUCTION_SIZE;
     case FIXUP_ARM64_PAGE:
-        return extract(stored, ARM64_PAGE_HIGH_FIELD) << 2 | extract(stored, ARM64_PAGE_LOW_FIELD);
+        return sign_extend(extract(stored, ARM64_PAGE_HIGH_FIELD) << 2 |
+                               extract(stored, ARM64_PAGE_LOW_FIELD),
+                           ARM64_PAGE_FIELD_BITS);
     case FIXUP_ARM64_PAGE_OFFSET:
         return extract(stored, ARM64_IMMEDIATE_FIELD);
     default:

@@ -29,6 +29,9 @@ uint64_t import_address(binary *file, const void *identity);
 // The address of a symbol, given its position in `file->symbols`.
 uint64_t symbol_address(const binary *file, uint64_t position);
 
+// A table of relocations, which is about to be applied. Sections may not share one.
+gcinfo_bytes take_relocations(binary *file, uint64_t offset, uint64_t size);
+
 // The addend that a format without explicit ones has stored in the field.
 int64_t stored_addend(const section *target, uint64_t offset, fixup_kind kind);
 

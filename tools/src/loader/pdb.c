@@ -1,6 +1,8 @@
 // A PDB is a small file system: streams made of blocks, and a directory that is a stream too.
 #include "loader/pdb.h"
 
+#include "loader/mapping.h"
+
 static const char pdb_magic[] = "Microsoft C/C++ MSF 7.00\r\n\032DS\0\0";
 
 enum {
@@ -10,6 +12,7 @@ enum {
     GUID_SIZE = 16,
     DEBUG_STREAM = 3,
     DEBUG_SYMBOLS_FIELD = 20,
+    NO_STREAM = 0xffff,
     PUBLIC_SYMBOL = 0x110e,
     RELEASE_INTERVAL = 1 << 20, // a PDB is many times the size of its program
 };
@@ -128,7 +131,11 @@ void pdb_list_symbols(gcinfo_bytes contents, const binary *program, gcinfo_bytes
                       symbol_list *list)
 {
     stream debug = open_stream(contents, DEBUG_STREAM);
-    stream symbols = open_stream(contents, (uint16_t)stream_u32(&debug, DEBUG_SYMBOLS_FIELD));
+    uint16_t number = (uint16_t)stream_u32(&debug, DEBUG_SYMBOLS_FIELD);
+    if (number == NO_STREAM) {
+        return;
+    }
+    stream symbols = open_stream(contents, number);
     record_header header = {0};
     uint64_t next_release = RELEASE_INTERVAL;
     for (uint64_t offset = 0; offset < symbols.size; offset += sizeof header.size + header.size) {
