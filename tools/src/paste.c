@@ -257,6 +257,9 @@ void read_pasted(const options *chosen, pasted_list *list)
         read_text(list, chosen->frame,
                   is_input ? read_standard_input() : keep_string(word, strlen(word)), is_input);
     }
+    if (chosen->address_count > 0 && list->count == 0) {
+        report_warning("no address was given");
+    }
 }
 
 gcinfo_bytes read_hex_bytes(char *text)
@@ -278,6 +281,9 @@ gcinfo_bytes read_hex_bytes(char *text)
             }
             bytes[count++] = (uint8_t)(hex_digit(digits[0]) * 16 + hex_digit(digits[1]));
         }
+    }
+    if (count == 0) {
+        report_fatal("no bytes were given");
     }
     return (gcinfo_bytes){bytes, count, 0};
 }
