@@ -22,6 +22,7 @@ tool_sources = files(
   'src/frame.c',
   'src/loader/binary.c',
   'src/loader/coff.c',
+  'src/loader/coff_object.c',
   'src/loader/debug_file.c',
   'src/loader/elf.c',
   'src/loader/elf_object.c',

@@ -99,7 +99,7 @@ class BadFiles(ToolTest):
     def test_a_section_that_makes_llvm_abort(self):
         (table,) = struct.unpack_from("<Q", self.data, SECTION_TABLE_FIELD)
         for field in (0, 32):  # its name, its size
-            damaged = patched(self.data, table + SECTION_HEADER_SIZE + field, b"\xff\xff\xff\x7f")
+            damaged = patched(self.data, table + SECTION_HEADER_SIZE + field, b"\xff\xff\xff\0")
             self.assert_refused(self.write(damaged), "damaged file")
 
     def test_a_debug_file(self):

@@ -119,8 +119,6 @@ void binary_close(binary *file)
     free(file->regions.items);
     free(file->sections.items);
     free(file->symbols.items);
-    address_map_free(&file->section_at_offset);
-    address_map_free(&file->import_numbers);
     *file = (binary){0};
 }
 

@@ -4,7 +4,6 @@
 #ifndef TOOL_BINARY_H
 #define TOOL_BINARY_H
 
-#include "support/address_map.h"
 #include "support/bytes.h"
 #include "support/memory.h"
 
@@ -55,10 +54,7 @@ typedef struct binary {
     uint32_t name_field_size;
     bool has_chained_fixups;
 
-    // Where an object's sections and imports were placed.
-    address_map section_at_offset;
-    address_map import_numbers;
-    uint64_t imports;
+    uint64_t imports;          // in an object, the address of the last undefined symbol
     uint64_t relocation_bytes; // read so far
 } binary;
 

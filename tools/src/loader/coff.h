@@ -23,6 +23,19 @@ typedef struct coff_header {
     uint16_t characteristics;
 } coff_header;
 
+typedef struct coff_section {
+    char name[COFF_NAME_SIZE];
+    uint32_t virtual_size;
+    uint32_t virtual_address;
+    uint32_t data_size;
+    uint32_t data;
+    uint32_t relocations;
+    uint32_t line_numbers;
+    uint16_t relocation_count;
+    uint16_t line_number_count;
+    uint32_t flags;
+} coff_section;
+
 // What a header says, in either of its two forms.
 typedef struct coff_layout {
     uint16_t machine;

@@ -1,8 +1,8 @@
 // What each container format adds to LLVM's reading of it.
 //
 // llvm-c recognises and validates a file, and lists its slices, sections and symbols. It has no
-// accessor for the CPU, segments, directories, exports or a relocation's addend, so the containers
-// read those themselves.
+// accessor for the CPU, segments, directories, exports or a relocation's addend, nor for a symbol's
+// section in an ELF or COFF object, so the containers read those themselves.
 #ifndef TOOL_CONTAINER_H
 #define TOOL_CONTAINER_H
 

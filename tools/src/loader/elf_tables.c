@@ -20,9 +20,8 @@ static const symbol *find_symbol(binary *file, const char *name)
 static gcinfo_bytes bytes_of_section(binary *file, const char *name, const char *start_symbol,
                                      const char *end_symbol)
 {
-    const section *named = binary_section(file, name);
-    if (named) {
-        return named->bytes;
+    if (binary_section(file, name) || file->is_object) {
+        return section_bytes(file, name);
     }
     const symbol *start = find_symbol(file, start_symbol);
     const symbol *end = find_symbol(file, end_symbol);

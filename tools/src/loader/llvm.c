@@ -97,22 +97,12 @@ static bool find_symbol_address(binary *file, LLVMSymbolIteratorRef iterator,
                                 LLVMSectionIteratorRef home, uint64_t *address)
 {
     LLVMMoveToContainingSection(home, iterator);
-    bool is_defined = !LLVMObjectFileIsSectionIteratorAtEnd(file->llvm, home);
-    *address = is_defined ? LLVMGetSymbolAddress(iterator) : 0;
-    if (is_defined && file->section_at_offset.count > 0) {
-        // llvm-c does not number sections, so they are known by their contents.
-        uint64_t offset = offset_in_file(file, LLVMGetSectionContents(home));
-        uint32_t number = address_map_get(&file->section_at_offset, offset);
-        is_defined = number != 0 && LLVMGetSectionSize(home) != 0;
-        if (is_defined) {
-            *address +=
-                file->sections.items[number - 1].bytes.address - LLVMGetSectionAddress(home);
-        }
+    if (!LLVMObjectFileIsSectionIteratorAtEnd(file->llvm, home)) {
+        *address = LLVMGetSymbolAddress(iterator);
+        return true;
     }
-    if (!is_defined && file->is_object) {
-        *address = import_address(file, LLVMGetSymbolName(iterator));
-    }
-    return is_defined || file->is_object;
+    *address = file->is_object ? new_import(file) : 0;
+    return file->is_object;
 }
 
 void llvm_list_symbols(binary *file, gcinfo_bytes wanted, symbol_list *list)

@@ -87,7 +87,8 @@ static void apply_macho_relocations(const binary *file, gcinfo_bytes table, cons
 // An object has one segment, which lists all sections.
 void relocate_macho_object(binary *file)
 {
-    place_symbols(file);
+    place_imports(file);
+    read_all_symbols(file);
     gcinfo_bytes command = next_macho_command(file, MACHO_COMMAND_SEGMENT, (gcinfo_bytes){0});
     gcinfo_bytes headers = bytes_from(command, sizeof(macho_segment));
     macho_section header;

@@ -69,8 +69,6 @@ void place_sections(binary *file, const char *together)
         if (placed->bytes.size == 0) {
             continue;
         }
-        uint64_t offset = (uint64_t)(placed->bytes.data - file->file.data);
-        address_map_set(&file->section_at_offset, offset, (uint32_t)i + 1);
         if (!is_gathered(placed, together)) {
             placed->bytes.address = placed == code ? 0 : next;
             next = placed == code ? next : aligned_after(next + placed->bytes.size);
@@ -82,7 +80,7 @@ void place_sections(binary *file, const char *together)
     }
 }
 
-void place_symbols(binary *file)
+void place_imports(binary *file)
 {
     for (size_t i = 0; i < file->sections.count; i++) {
         const section *placed = &file->sections.items[i];
@@ -92,17 +90,18 @@ void place_symbols(binary *file)
         const gcinfo_bytes *region = &file->regions.items[i];
         file->imports = larger(file->imports, aligned_after(region->address + region->size));
     }
-    read_all_symbols(file);
 }
 
-uint64_t import_address(binary *file, const void *identity)
+uint64_t new_import(binary *file)
 {
-    uint32_t number = address_map_get(&file->import_numbers, (uintptr_t)identity);
-    if (number == 0) {
-        number = (uint32_t)file->import_numbers.count + 1;
-        address_map_set(&file->import_numbers, (uintptr_t)identity, number);
-    }
-    return file->imports + (uint64_t)number * IMPORT_SIZE;
+    return file->imports += IMPORT_SIZE;
+}
+
+uint64_t place_symbol(binary *file, uint64_t section_position, uint64_t offset)
+{
+    const section *home =
+        section_position < file->sections.count ? &file->sections.items[section_position] : NULL;
+    return home && home->bytes.size > 0 ? home->bytes.address + offset : new_import(file);
 }
 
 uint64_t symbol_address(const binary *file, uint64_t position)

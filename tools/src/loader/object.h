@@ -20,11 +20,14 @@ typedef enum fixup_kind {
 // those that a disassembler shows. Sections named `together`, if any, become one region.
 void place_sections(binary *file, const char *together);
 
-// Once all regions are there: makes room for imports, and reads the symbols.
-void place_symbols(binary *file);
+// Once all regions are there: makes room for imports. Symbols can then be read.
+void place_imports(binary *file);
 
 // The address that an undefined symbol is given, so that a call to it has a name.
-uint64_t import_address(binary *file, const void *identity);
+uint64_t new_import(binary *file);
+
+// The address of a symbol in one of `file->sections`, or else that of a new import.
+uint64_t place_symbol(binary *file, uint64_t section_position, uint64_t offset);
 
 // The address of a symbol, given its position in `file->symbols`.
 uint64_t symbol_address(const binary *file, uint64_t position);
