@@ -107,7 +107,7 @@ class Limits(ToolTest):
         data = patched(data, table + 8, struct.pack("<I", too_many))
         headers = [64 + 56 * number for number in range(data[56])]
         loads = [header for header in headers if data[header:header + 4] == b"\1\0\0\0"]
-        search = next(header for header in headers if data[header:header + 4] == b"\x50\xe5\x74\x64")
+        search = next(header for header in headers if data[header:][:4] == b"\x50\xe5\x74\x64")
         far = 1 << 30
         data = patched(data, loads[-1] + 8, struct.pack("<4Q", table, far, far, size))
         file = self.write(patched(data, search + 16, struct.pack("<3Q", far, far, size)))
