@@ -70,7 +70,7 @@ DECODER = [
     Break("call-offset-before-net10", LIVE, MODELS, "call_bias(target)", "0"),
     Break("net8-safepoint-is-no-stop", LIVE, MODELS,
           "target.version == GCINFO_NET9 &&", "target.version <= GCINFO_NET9 &&"),
-    Break("chunk-without-changes", LIVE, MODELS, "offset = CHUNK_LENGTH - 1;", ""),
+    Break("chunk-without-changes", LIVE, MODELS, "*offset = CHUNK_LENGTH - 1;", ""),
     Break("lowest-local-is-no-argument", LIVE, MODELS,
           "offset < reporter->lowest_sp_offset", "offset <= reporter->lowest_sp_offset"),
     Break("change-at-the-offset-itself", LIVENESS, MODELS,
