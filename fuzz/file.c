@@ -16,6 +16,9 @@ static const char *const commands[] = {
     ALONE " Roots.Tree+20 Roots.Tree+0x31 2e00 180001100",
     ALONE " --interrupted --json --target net9 --arch x64 Roots.Tree+20",
     PROGRAM_PATH " --debug-file " DEBUG_PATH " -m Tree",
+    ALONE " --verify --json",
+    ALONE " --stats --json",
+    ALONE " -d --details --faulted Roots.Tree+20 Funclets.Filter+0x50",
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

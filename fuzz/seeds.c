@@ -12,7 +12,6 @@ enum {
     LONGEST_WINDOWS_RECORD = 64,
     METADATA_SIZE = 3000,
     FUNCTIONS_PER_SEED = 5,
-    FILE_COMMANDS = 11,
 };
 
 static const char *folder;
@@ -167,8 +166,8 @@ int main(int argc, char **argv)
 {
     folder = argv[1];
     for (int i = 2; i < argc; i++) {
-        write_file(argv[i], i % FILE_COMMANDS);
-        write_file(argv[i], (i + FILE_COMMANDS / 2) % FILE_COMMANDS);
+        write_file(argv[i], i);
+        write_file(argv[i], argc + i);
         if (strcmp(strrchr(argv[i], '.'), ".o") != 0) {
             write_from_image(argv[i]);
         }
