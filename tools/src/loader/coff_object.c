@@ -57,9 +57,9 @@ static fixup_kind coff_fixup(gcinfo_cpu cpu, uint64_t type)
 
 static const char *symbol_name(const binary *file, gcinfo_bytes record)
 {
-    if (bytes_u32(record, 0) != 0) {
-        const char *name = (const char *)record.data;
-        return keep_string(name, strnlen(name, COFF_NAME_SIZE));
+    char field[COFF_NAME_SIZE];
+    if (bytes_read(record, 0, field, sizeof field) && bytes_u32(record, 0) != 0) {
+        return keep_string(field, strnlen(field, sizeof field));
     }
     uint64_t offset = file->long_names + bytes_u32(record, SYMBOL_LONG_NAME_FIELD);
     return (const char *)require_bytes(file, offset, 1, "a symbol's name").data;

@@ -5,7 +5,6 @@
 #include "loader/binary.h"
 #include "names/metadata.h"
 #include "support/address_map.h"
-#include "support/address_map.h"
 
 // Folded methods and aliases give one address several names. Links are positions, from 1.
 typedef struct name_entry {
