@@ -20,6 +20,7 @@ tool_sources = files(
   'src/code/disassembler.c',
   'src/code/x64.c',
   'src/frame.c',
+  'src/input.c',
   'src/loader/binary.c',
   'src/loader/coff.c',
   'src/loader/coff_object.c',

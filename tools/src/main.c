@@ -1,6 +1,6 @@
 // gcinfo-dump: shows the live references in NativeAOT code.
+#include "input.h"
 #include "loader/mapping.h"
-#include "paste.h"
 #include "support/output.h"
 #include "views/views.h"
 

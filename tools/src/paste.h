@@ -30,7 +30,4 @@ const char *pasted_origin(uint32_t line);
 // Takes 0x1F, 1f, 1Fh, a disassembler's "1f:" and WinDbg's 00007ff6`12345678.
 bool parse_address(const char *text, uint64_t *address);
 
-// Takes bytes in hexadecimal, run together or apart, with or without 0x; "-" is standard input.
-gcinfo_bytes read_hex_bytes(char *text);
-
 #endif

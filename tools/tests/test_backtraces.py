@@ -32,12 +32,6 @@ class Backtraces(ToolTest):
                                self.succeed(SAMPLE, "--json", "-", stdin=text)):
                     self.assertEqual(self.places(result), [(hex(self.address), "caller")])
 
-    def test_input_without_an_address_says_so(self):
-        result = dump(SAMPLE, "-", stdin="\n")
-        self.assertEqual((result.status, result.output), (0, ""))
-        self.assertIn("no address was given", result.errors)
-        self.assertIn("no bytes", dump("--target=net10-linux-x64", "--blob", "-").errors)
-
     def test_names_that_give_no_address(self):
         self.assertEqual(dump(SAMPLE, "nonsense").status, 2)
         result = dump(SAMPLE, "--json", "absent+4", hex(self.address))

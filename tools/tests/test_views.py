@@ -194,7 +194,7 @@ class Blobs(ToolTest):
         for arguments, status, cause in ((["--blob=00"], 2, "--target"),
                                          (["--target=net10-x64", "--blob=00"], 2, "whole target"),
                                          (["--blob=3ad"], 2, "whole bytes"),
-                                         (["--blob="], 1, "past the end"),
+                                         (["--blob="], 1, "no bytes"),
                                          (["--blob=3ad9c5a4"], 1, "past the end"),
                                          (["--blob=3ad9c5a42b80a707", "100"], 1, "outside the")):
             has_target = status == 1 or "whole bytes" in cause

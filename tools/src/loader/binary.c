@@ -133,6 +133,11 @@ void refuse_debug_file(void)
                  "--debug-file");
 }
 
+void refuse_core_file(void)
+{
+    report_fatal("a core file: name the program that it came from");
+}
+
 void refuse_cpu(const char *name)
 {
     report_fatal("built for another CPU (%s); only x64 and arm64 are supported", name);

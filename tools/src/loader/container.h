@@ -30,6 +30,7 @@ extern const container pe_container;
 extern const container coff_container;
 extern const container macho_container;
 
+_Noreturn void refuse_core_file(void);
 _Noreturn void refuse_cpu(const char *name);
 
 // The file's bytes at an offset. If it ends before they do, the message names them as `what`.

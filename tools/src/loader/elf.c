@@ -59,7 +59,7 @@ static void read_elf_header(binary *file)
         refuse_cpu(machine_name(&header));
     }
     if (header.e_type == ET_CORE) {
-        report_fatal("a core file: name the program that it came from");
+        refuse_core_file();
     }
     require_bytes(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), "the segment table");
     check_section_table(file, &header);

@@ -84,7 +84,7 @@ static void read_macho_header(binary *file)
         refuse_cpu(header.cpu == CPU_X86 ? "x86" : keep_format("Mach-O CPU 0x%x", header.cpu));
     }
     if (header.file_type == FILE_CORE) {
-        report_fatal("a core file: name the program that it came from");
+        refuse_core_file();
     }
     require_bytes(file, sizeof header, header.commands_size, "the list of load commands");
     file->cpu = header.cpu == CPU_X64 ? GCINFO_X64 : GCINFO_ARM64;

@@ -60,7 +60,7 @@ void report_warning(const char *format, ...)
 void report_error(const char *format, ...)
 {
     PRINT_LINE(format);
-    report_failure();
+    exit_status = EXIT_FAILURE;
 }
 
 void report_fatal(const char *format, ...)
@@ -82,11 +82,6 @@ const char *describe_error(gcinfo_error error)
     snprintf(text, sizeof text, "%s (at 0x%" PRIx64 ")", stackwalk_status_message(error.status),
              error.address);
     return text;
-}
-
-void report_failure(void)
-{
-    exit_status = EXIT_FAILURE;
 }
 
 int report_exit_status(void)

@@ -23,8 +23,6 @@ PRINTF_LIKE(1) _Noreturn void report_usage(const char *format, ...);
 // An error's message and address, valid until the next call.
 const char *describe_error(gcinfo_error error);
 
-// Makes the exit status 1 for a fault that standard output has described.
-void report_failure(void);
 int report_exit_status(void);
 
 #endif

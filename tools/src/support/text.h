@@ -4,12 +4,19 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 #define SPACES " \t\r\n\v\f"
+#define SEPARATORS SPACES ",;\"'"
 
 static inline bool has_prefix(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool has_hex_prefix(const char *text)
+{
+    return strncasecmp(text, "0x", 2) == 0;
 }
 
 // Moves past the prefix, if the text has it.
