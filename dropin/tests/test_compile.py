@@ -85,6 +85,16 @@ class DropIns(unittest.TestCase):
                 toolchain.run(*compiler, "-fsyntax-only", *WARNINGS, f"-I{DROPIN}",
                               FOLDER / "user.c")
 
+    def test_a_build_without_the_lifetime_rules_refuses_handles(self):
+        (FOLDER / "handle.c").write_text(
+            '#include "rigel_gc.h"\nvoid *hold(rgc_heap *heap, void *object)\n'
+            "{ return rgc_handle_new(heap, RGC_HANDLE_STRONG, object, NULL); }\n")
+        for compiler in ("gcc", "clang"):
+            command = [compiler, "-fsyntax-only", *WARNINGS, f"-I{DROPIN}", FOLDER / "handle.c"]
+            toolchain.run(*command)
+            with self.assertRaisesRegex(toolchain.ToolchainError, "needs -DRGC_LIFETIME=1"):
+                toolchain.run(*command, "-DRGC_LIFETIME=0")
+
     def test_it_has_every_entry_point_of_a_collector_that_the_real_corelib_calls(self):
         target, program = toolchain.Target(10), FOLDER / "program.o"
         toolchain.compile_program([Path(__file__).with_name("UsesGC.cs")], target, program,

@@ -11,6 +11,13 @@
 extern "C" {
 #endif
 
+// A collector without the lifetime rules would accept an entry, and never look at it.
+#if RGC_LIFETIME
+#define RGC_NEEDS_LIFETIME
+#else
+#define RGC_NEEDS_LIFETIME __attribute__((unavailable("this needs -DRGC_LIFETIME=1")))
+#endif
+
 // The values are the runtime's.
 typedef enum rgc_handle_kind {
     RGC_HANDLE_SHORT_WEAK = 0, // cleared before the target's finalizer runs
@@ -26,6 +33,7 @@ typedef enum rgc_handle_kind {
 typedef struct rgc_handle rgc_handle;
 
 // `secondary` is for dependent handles. Returns null if the table cannot grow.
+RGC_NEEDS_LIFETIME
 rgc_handle *rgc_handle_new(rgc_heap *heap, rgc_handle_kind kind, void *target, void *secondary);
 void rgc_handle_free(rgc_heap *heap, rgc_handle *handle);
 
@@ -43,6 +51,7 @@ void rgc_suppress_finalizer(void *object);
 
 // GC.ReRegisterForFinalize: undoes a suppression, or else registers the object once more. Returns
 // false if there is no memory for that.
+RGC_NEEDS_LIFETIME
 bool rgc_register_finalizer(rgc_heap *heap, void *object);
 
 // Takes an object whose finalizer the caller should now run, or returns null. Critical finalizers

@@ -16,12 +16,6 @@
 extern "C" {
 #endif
 
-#if !RGC_LIFETIME && defined(__clang__)
-// It would link, and keep nothing alive.
-rgc_handle *rgc_handle_new(rgc_heap *heap, rgc_handle_kind kind, void *target, void *secondary)
-    __attribute__((unavailable("handles need -DRGC_LIFETIME=1")));
-#endif
-
 // For the functions of rigel/gc.h. Its `heap` is the heap.
 extern rgc_thread rgc_wasm_thread;
 
