@@ -21,6 +21,7 @@ INDIRECT_CALL = "__indirect_call"
 INDIRECT_TARGETS = [
     ({"image.c", "index.c"}, "gcinfo/src/"),
     ({"live.c", "list.c"}, "stackwalk/src/managed_frame.c"),
+    ({"live.c"}, "stackwalk/src/cache_entry.c"),
     ({"walk.c"}, "stackwalk/src/stock.c"),
 ]
 CALLS_VISITOR = "visit_cached_frames"
