@@ -22,6 +22,9 @@ static unsafe class Machine
     [DllImport("*", EntryPoint = "start_slice")]
     public static extern void StartSlice();
 
+    [DllImport("*", EntryPoint = "answer_other_cpu_in_c")]
+    public static extern void AnswerOtherCpuInC(byte isOn);
+
     [DllImport("*", EntryPoint = "linger")]
     public static extern void Linger(uint nanoseconds);
 

@@ -6,6 +6,7 @@
 
 enum {
     DEEP_FRAMES = 100000,
+    SMALL_BUFFER = 8,
     STALE_SUM = 101 + 102 + 103 + 104,
 };
 
@@ -71,12 +72,15 @@ static void scan_again(void *context, void **slot, uint32_t flags)
     machine *vm = context;
     uint32_t used = vm->walker.entries_used;
     stackwalk_walk walk;
-    root_list inner = {0};
+    stackwalk_root roots[SMALL_BUFFER];
+    size_t total = 0;
     stackwalk_begin(&walk, &vm->walker, &vm->stack, vm->test);
-    stackwalk_scan(&walk, root_list_add, &inner);
-    ck_assert_uint_eq(inner.count, vm->roots.count);
+    for (size_t count; (count = stackwalk_fill(&walk, roots, SMALL_BUFFER)) > 0;) {
+        total += count;
+    }
+    ck_assert_uint_eq(total, vm->roots.count);
     ck_assert_uint_eq(vm->walker.entries_used, used);
-    free(inner.roots);
+    ck_assert_ptr_eq(slot, vm->roots.roots[vm->other_roots.count].slot);
     root_list_add(&vm->other_roots, slot, flags);
 }
 

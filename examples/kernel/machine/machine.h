@@ -66,6 +66,7 @@ extern native_thread idle_threads[CPU_COUNT];
 extern const uint32_t shortest_slice_nanoseconds;
 
 void attach_cpus(void);
+void answer_other_cpu_in_c(bool is_on); // without asking the scheduler
 void start_slice(void);
 void linger(uint32_t nanoseconds);
 void *switch_threads(interrupt_cause cause, void *saved);

@@ -4,6 +4,7 @@
 native_thread idle_threads[CPU_COUNT];
 static rgc_kernel_thread handlers[CPU_COUNT];
 static rgc_kernel_thread nested_handlers[CPU_COUNT];
+static volatile bool answers_in_c;
 
 void attach_cpus(void)
 {
@@ -14,6 +15,11 @@ void attach_cpus(void)
             rgc_kernel_attach(&idle_threads[cpu].gc, boot_stacks[cpu], BOOT_STACK_SIZE);
         }
     }
+}
+
+void answer_other_cpu_in_c(bool is_on)
+{
+    answers_in_c = is_on;
 }
 
 // Slices are short and uneven, so that in time threads are preempted at every instruction.
@@ -55,7 +61,8 @@ void *switch_threads(interrupt_cause cause, void *saved)
     native_thread *interrupted = (native_thread *)rgc_kernel_enter_interrupt(handler, saved);
     interrupted->saved = saved;
     uint64_t pc = *(const uint64_t *)((const char *)saved + interrupt_layout.pc - 1);
-    native_thread *next = kernel_interrupt(cause, pc);
+    native_thread *next =
+        cause == CAUSE_OTHER_CPU && answers_in_c ? interrupted : kernel_interrupt(cause, pc);
     rgc_kernel_resume(&next->gc);
     // Last, as resuming may take longer than a slice.
     start_slice();

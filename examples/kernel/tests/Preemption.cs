@@ -282,5 +282,13 @@ static unsafe partial class Tests
     }
 
     static bool HandlersCollect() => CollectsWithoutHijacking(&CollectInHandler);
-    static bool MaskedThreadCollects() => CollectsWithoutHijacking(&CollectMasked);
+
+    // A handler in C# waits for the collection on its way in. One in C leaves that to the resume.
+    static bool MaskedThreadCollects()
+    {
+        Machine.AnswerOtherCpuInC(1);
+        bool hasPassed = CollectsWithoutHijacking(&CollectMasked);
+        Machine.AnswerOtherCpuInC(0);
+        return hasPassed;
+    }
 }

@@ -39,6 +39,7 @@ static unsafe partial class Tests
         Run("a thread that runs out of memory ends, and the heap recovers", &GreedyThreadEnds);
         Run("a stale copy on a preempted stack holds nothing", &PreemptedStaleCopyDies);
         Run("a thread stuck in an unsafe place costs one frame", &StuckThreadFallsBack);
+        Run("a method that has been hijacked can throw", &HijackedMethodsThrow);
     }
 
     static Helper LaunchAndWait(delegate*<bool> body, int cpu, nuint stackSize = 32 * 1024)

@@ -67,23 +67,12 @@ static unsafe class Thrower
 
     public static bool Catch(int depth) => CatchesAround(depth % 5, &GoOn);
 
-    // It ends in a jump to the allocator, which sees the trampoline as its caller after a hijack.
-    // NoInlining would forbid that jump, so it is called through a pointer instead.
-    static string NewStringAfterCalls(int length) =>
-        Heap.RhNewString("".m_pEEType, Negate(Negate(Negate(length))));
-
-    [MethodImpl(NoInlining)]
-    static int Negate(int number) => -number;
-
-    [MethodImpl(NoInlining)]
-    static int LengthOf(delegate*<int, string> make, int length) => make(length).Length;
-
     public static bool CatchBadLength(int length)
     {
         Node kept = Node.List(2);
         try
         {
-            return LengthOf(&NewStringAfterCalls, length) < 0;
+            return Heap.RhNewString("".m_pEEType, -length) == null;
         }
         catch (BadLengthException)
         {
@@ -120,4 +109,54 @@ static unsafe partial class Tests
     }
 
     static bool BadLengthThrows() => Thrower.CatchBadLength(1);
+
+    static delegate*<string> s_thrower;
+
+    [MethodImpl(NoInlining)]
+    static string CircleThenThrow()
+    {
+        Node node = new Node(1);
+        node.Next = node;
+        for (s_isReady = true; !s_shouldStop;)
+            node = Follow(node);
+        throw new Failure(node);
+    }
+
+    // The allocator takes the trampoline for its caller. NoInlining would forbid the jump to it.
+    static string CircleThenJumpToAllocator()
+    {
+        Node node = new Node(-1);
+        node.Next = node;
+        for (s_isReady = true; !s_shouldStop;)
+            node = Follow(node);
+        return Heap.RhNewString("".m_pEEType, (int)node.Value);
+    }
+
+    static bool CatchFromThrower()
+    {
+        try
+        {
+            s_thrower();
+            return false;
+        }
+        catch (Exception)
+        {
+            return true;
+        }
+    }
+
+    // The helper shares this CPU, so it next runs when the collection has hijacked it.
+    static bool HijackedMethodsThrow()
+    {
+        bool allCaught = true;
+        for (int round = 0; round < 40; round++)
+        {
+            s_thrower = round % 2 == 0 ? &CircleThenThrow : &CircleThenJumpToAllocator;
+            Helper helper = LaunchAndWait(&CatchFromThrower, cpu: 0);
+            s_shouldStop = true;
+            Heap.Collect();
+            allCaught &= helper.Finish();
+        }
+        return allCaught;
+    }
 }

@@ -187,7 +187,16 @@ public static unsafe class Program
     {
         Node ring = Node.Make(1);
         ring.Next = Node.Make(2, Node.Make(3, Node.Make(4, Node.Make(5, ring))));
-        return Spins(ring, 6);
+        return Spins(ring, 6) + SavesAll(ring, 1);
+    }
+
+    // Windows has eight registers that calls preserve.
+    [MethodImpl(NoInlining)]
+    static long SavesAll(Node a, int depth)
+    {
+        Node b = a.Next, c = b.Next, d = c.Next, e = d.Next, f = e.Next, g = f.Next, h = g.Next;
+        return (depth == 0 ? CollectAndCount() : SavesAll(b, depth - 1)) + a.Value + b.Value +
+               c.Value + d.Value + e.Value + f.Value + g.Value + h.Value;
     }
 
     [MethodImpl(NoInlining)]
