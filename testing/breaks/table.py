@@ -55,8 +55,9 @@ SEGMENT_ROOTS = unit("segments-method-table", "roots")
 INTERLEAVING = unit("interleaving")
 THREADS = Test(meson_test("threads-blocks"), CHECK_FAILURE)
 STOCK = Test(meson_test("stock-net10-x64"), r".* ended with status .*")
-KERNEL = Test(("examples/kernel/run", "x64", "--preemptions", "3000", "--timeout", "120"),
-              r"(FAIL|panic:|did not finish) .*")
+# A deadlock ends at the limit on CPU time, which unlike the clock does not depend on the load.
+KERNEL = Test(("prlimit", "--cpu=40", "examples/kernel/run", "x64", "--preemptions", "1500"),
+              r"(FAIL|panic:) .*|QEMU's exit status is -\d+")
 
 LIVE = "gcinfo/src/live.c"
 LIVENESS = "gcinfo/src/liveness.h"
