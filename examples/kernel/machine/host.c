@@ -18,6 +18,14 @@ static stackwalk_stub describe(const char *start, const char *end, const stackwa
     return (stackwalk_stub){(uintptr_t)start, (uintptr_t)end, layout, .kind = kind};
 }
 
+// Where the CPUs take turns, the other would not otherwise run during a collection.
+static void let_other_cpu_run(void *host, const rgc_event *event)
+{
+    (void)host;
+    (void)event;
+    machine_relax();
+}
+
 static void start_collector(void)
 {
     // An emulated CPU may stand still for a long time.
@@ -40,7 +48,7 @@ static void start_collector(void)
         .has_finalizer_thread = true,
         .patience_nanoseconds = patience_in_slices * shortest_slice_nanoseconds,
         // Poison makes a lost object show at once. A real kernel would leave it off.
-        .heap = {.poison = true, .chunk_size = (size_t)256 * 1024},
+        .heap = {.poison = true, .chunk_size = (size_t)256 * 1024, .on_event = let_other_cpu_run},
     };
     const char *failure =
         rgc_kernel_start(&config, &idle_threads[0].gc, boot_stacks[0], BOOT_STACK_SIZE);

@@ -61,8 +61,12 @@ void *switch_threads(interrupt_cause cause, void *saved)
     native_thread *interrupted = (native_thread *)rgc_kernel_enter_interrupt(handler, saved);
     interrupted->saved = saved;
     uint64_t pc = *(const uint64_t *)((const char *)saved + interrupt_layout.pc - 1);
-    native_thread *next =
-        cause == CAUSE_OTHER_CPU && answers_in_c ? interrupted : kernel_interrupt(cause, pc);
+    native_thread *next = interrupted;
+    if (cause == CAUSE_OTHER_CPU && answers_in_c) {
+        machine_relax(); // where the CPUs take turns, so that the collector sees the thread at rest
+    } else {
+        next = kernel_interrupt(cause, pc);
+    }
     rgc_kernel_resume(&next->gc);
     // Last, as resuming may take longer than a slice.
     start_slice();

@@ -117,9 +117,10 @@ static unsafe partial class Tests
     {
         Node node = new Node(1);
         node.Next = node;
+        Failure failure = new(node); // now, as an allocation later might wait for the collection
         for (s_isReady = true; !s_shouldStop;)
             node = Follow(node);
-        throw new Failure(node);
+        throw node != null ? failure : null;
     }
 
     // The allocator takes the trampoline for its caller. NoInlining would forbid the jump to it.
