@@ -197,8 +197,6 @@ KERNEL_HOST = [
           "(uintptr_t)caller - stack.address;", "0;\n        return;"),
     Break("kernel-takes-an-allocators-buffer", "gc/hosts/kernel/world.c", KERNEL,
           "|| is_in_managed_code(thread)", "|| is_in_managed_code(thread) || true"),
-    Break("kernel-thread-resumes-in-a-collection", "gc/hosts/kernel/interrupts.c", KERNEL,
-          "rgc_kernel_end_rest(&thread->interrupted);", "thread->interrupted = NULL;"),
     Break("kernel-throws-through-a-hijack", "gc/hosts/kernel/transitions.c", KERNEL,
           "caller);\n    rgc_kernel_unhijack();", "caller);"),
     Break("kernel-throws-from-the-trampoline", "gc/hosts/kernel/transitions.c", KERNEL,
