@@ -151,6 +151,9 @@ RGC_INLINE void mark(scan_state *state, uintptr_t object)
 
 __attribute__((noinline)) static void mark_batch(rgc_marker *marker)
 {
+    if (!RGC_BATCHES) {
+        return; // never reached, but an unoptimised build would keep the call below
+    }
     scan_state state = begin_scan(marker, false);
     size_t count = rgc_space_mark_batch(state.space, marker->batch, marker->batched);
     for (size_t index = 0; index < count; index++) {
