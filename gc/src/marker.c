@@ -155,7 +155,8 @@ __attribute__((noinline)) static void mark_batch(rgc_marker *marker)
         return; // never reached, but an unoptimised build would keep the call below
     }
     scan_state state = begin_scan(marker, false);
-    size_t count = rgc_space_mark_batch(state.space, marker->batch, marker->batched);
+    size_t count =
+        RGC_BATCHES ? rgc_space_mark_batch(state.space, marker->batch, marker->batched) : 0;
     for (size_t index = 0; index < count; index++) {
         push(&state, marker->batch[index]);
     }
