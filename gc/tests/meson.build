@@ -98,8 +98,17 @@ static_library('gc-bump-alone', gc_heap_sources['bump'],
   build_by_default: false,
 )
 
-# ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
 if runs_managed_code and host_machine.cpu_family() == 'x86_64'
+  # The link drops the rest of these files, and with it all that they need of a kernel.
+  test('rendezvous', executable('rendezvous', 'test_rendezvous.c',
+    '../hosts/kernel/interrupts.c', '../hosts/kernel/transitions.c',
+    c_args: '-ffunction-sections',
+    link_args: '-Wl,--gc-sections',
+    include_directories: gc_include,
+    dependencies: [testing_dep, stackwalk_dep],
+  ), suite: 'kernel')
+
+  # ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
   static_library('gc-managed-driver', 'managed/driver.c', 'managed/without_barriers.c',
     dependencies: gc_dep,
   )
