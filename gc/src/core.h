@@ -23,7 +23,11 @@
 #define RGC_PREFETCHES 1
 #endif
 
-#define RGC_BATCHES (RGC_HEAP == RGC_HEAP_BLOCKS && RGC_THREADS && !RGC_FOR_SIZE)
+#if RGC_HEAP == RGC_HEAP_BLOCKS && RGC_THREADS && !RGC_FOR_SIZE
+#define RGC_BATCHES 1
+#else
+#define RGC_BATCHES 0
+#endif
 
 // Without this, x64 compilers fetch only to read. Processors that lack the instruction ignore it.
 #ifdef __x86_64__

@@ -22,13 +22,20 @@ enum {
     PREFETCH_DEPTH = RGC_PREFETCHES ? 16 : 1,
 };
 
+// What is known where a scan is inlined, so that each copy tests only the rest.
+typedef enum scan_kind {
+    PLAIN_SCAN, // alone, and not watching
+    SHARED_SCAN,
+    ANY_SCAN,
+} scan_kind;
+
 // A marker's hottest fields, which the compiler can keep in registers while it scans.
 typedef struct scan_state {
     uintptr_t *top;
     uintptr_t *end;
     rgc_space *space;
     rgc_marker *marker;
-    bool is_plain;  // known to be alone and not watching; a constant where this is inlined
+    bool is_plain;
     bool is_shared; // whether other threads mark too
 } scan_state;
 
@@ -126,9 +133,10 @@ RGC_INLINE bool is_plain(const rgc_marker *marker)
     return !is_in_crew(marker) && !(RGC_LIFETIME && marker->watching);
 }
 
-RGC_INLINE scan_state begin_scan(rgc_marker *marker, bool plain)
+RGC_INLINE scan_state begin_scan(rgc_marker *marker, scan_kind kind)
 {
-    bool shared = !plain && is_in_crew(marker);
+    bool plain = kind == PLAIN_SCAN;
+    bool shared = kind == SHARED_SCAN || (kind == ANY_SCAN && is_in_crew(marker));
     return (scan_state){marker->top, marker->end, &marker->heap->space, marker, plain, shared};
 }
 
@@ -154,7 +162,7 @@ __attribute__((noinline)) static void mark_batch(rgc_marker *marker)
     if (!RGC_BATCHES) {
         return; // never reached, but an unoptimised build would keep the call below
     }
-    scan_state state = begin_scan(marker, false);
+    scan_state state = begin_scan(marker, ANY_SCAN);
     size_t count =
         RGC_BATCHES ? rgc_space_mark_batch(state.space, marker->batch, marker->batched) : 0;
     for (size_t index = 0; index < count; index++) {
@@ -283,9 +291,9 @@ RGC_INLINE uintptr_t next_entry(scan_state *state, prefetch_queue *queue, uintpt
                : 0;
 }
 
-RGC_INLINE void drain(rgc_marker *marker, size_t quota, bool plain)
+RGC_INLINE void drain(rgc_marker *marker, size_t quota, scan_kind kind)
 {
-    scan_state state = begin_scan(marker, plain);
+    scan_state state = begin_scan(marker, kind);
     prefetch_queue queue;
     queue.first = 0;
     queue.last = 0;
@@ -301,12 +309,11 @@ RGC_INLINE void drain(rgc_marker *marker, size_t quota, bool plain)
 bool rgc_drain(rgc_marker *marker, size_t quota)
 {
     if (!RGC_FOR_SIZE && is_plain(marker)) {
-        drain(marker, quota, true);
+        drain(marker, quota, PLAIN_SCAN);
     } else if (RGC_BATCHES && is_in_crew(marker)) {
-        // NOLINTNEXTLINE(bugprone-branch-clone): this copy is compiled knowing that it shares
-        drain(marker, quota, false);
+        drain(marker, quota, SHARED_SCAN);
     } else {
-        drain(marker, quota, false);
+        drain(marker, quota, ANY_SCAN);
     }
     return marker->top == marker->base;
 }
@@ -334,7 +341,7 @@ static void end_scan(scan_state *state)
 
 void rgc_mark_object(rgc_marker *marker, void *object)
 {
-    scan_state state = begin_scan(marker, false);
+    scan_state state = begin_scan(marker, ANY_SCAN);
     mark(&state, (uintptr_t)object);
     end_scan(&state);
 }
@@ -374,9 +381,9 @@ RGC_INLINE void mark_fields(scan_state state, const rgc_object *object, uintptr_
 void rgc_mark_fields(rgc_marker *marker, uintptr_t object, uintptr_t from, uintptr_t to)
 {
     if (is_in_crew(marker)) {
-        mark_fields(begin_scan(marker, false), (const rgc_object *)object, from, to);
+        mark_fields(begin_scan(marker, SHARED_SCAN), (const rgc_object *)object, from, to);
     } else {
-        mark_fields(begin_scan(marker, true), (const rgc_object *)object, from, to);
+        mark_fields(begin_scan(marker, PLAIN_SCAN), (const rgc_object *)object, from, to);
     }
 }
 
