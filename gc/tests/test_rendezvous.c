@@ -7,7 +7,7 @@
 rgc_kernel_state rgc_kernel;
 const char rgc_kernel_trampoline[1];
 
-static rgc_kernel_thread thread;
+static rgc_kernel_thread stopped;
 static stackwalk_registers saved;
 static int spins_left;
 static bool is_running;
@@ -15,24 +15,24 @@ static bool is_running;
 void rgc_kernel_relax(void)
 {
     // The collector finds the thread's roots through this.
-    ck_assert_ptr_eq(thread.interrupted, &saved);
+    ck_assert_ptr_eq(stopped.interrupted, &saved);
     RhpTrapThreads = --spins_left > 0 ? RGC_WORLD_STOPPED : 0;
 }
 
-void rgc_kernel_set_current(rgc_kernel_thread *next)
+void rgc_kernel_set_current(rgc_kernel_thread *thread)
 {
     ck_assert_uint_eq(RhpTrapThreads, 0);
-    is_running = next == &thread;
+    is_running = thread == &stopped;
 }
 
 START_TEST(an_interrupted_thread_resumes_only_after_the_collection)
 {
-    thread.interrupted = &saved;
+    stopped.interrupted = &saved;
     spins_left = _i;
     RhpTrapThreads = spins_left > 0 ? RGC_WORLD_STOPPED : 0;
-    rgc_kernel_resume(&thread);
+    rgc_kernel_resume(&stopped);
     ck_assert(is_running && spins_left == 0);
-    ck_assert_ptr_null(thread.interrupted);
+    ck_assert_ptr_null(stopped.interrupted);
 }
 END_TEST
 
