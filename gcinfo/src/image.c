@@ -100,6 +100,11 @@ gcinfo_error gcinfo_function_at(const gcinfo_image *image, uint32_t position,
         return error_at(image->rows.count ? GCINFO_NO_FUNCTION : GCINFO_NO_INDEX, position);
     }
     gcinfo_error error = image->format->read_row(image, row_at(&image->rows, position), function);
-    function->start = row_start(&image->rows, position);
+    uint64_t start = row_start(&image->rows, position);
+    // In a table that is out of order, a row may lead to another function's record.
+    if (!error.status && function->start != start) {
+        error = error_at(GCINFO_BAD_SEARCH_TABLE, start);
+    }
+    function->start = start;
     return error;
 }

@@ -212,14 +212,10 @@ static gcinfo_error read_macho_row(const gcinfo_image *image, const uint8_t *dat
     if (bytes_contain(&image->unwind, record)) {
         return gcinfo_read_dwarf_function(image, record, function);
     }
-    if (!image->table_is_linked) {
-        return read_object_function(image, record - image->table.address, function);
+    if (image->table_is_linked) {
+        return search_unwind_info(image, image->rows.base + (uint64_t)row.start, function);
     }
-    // In a table that is out of order, the search may end at another function's entry.
-    uint64_t start = image->rows.base + (uint64_t)row.start;
-    gcinfo_error error = search_unwind_info(image, start, function);
-    return error.status || function->start == start ? error
-                                                    : error_at(GCINFO_BAD_SEARCH_TABLE, record);
+    return read_object_function(image, record - image->table.address, function);
 }
 
 static const struct gcinfo_format macho_image_format = {read_macho_row, read_next_linked_function,
