@@ -1,5 +1,5 @@
-// The kernel host's side of a stopped world, with this file as its CPU. The other CPU, which
-// collects, acts whenever this one spins.
+// A kernel thread's side of a collection, with this file as its CPU. The other CPU, which collects,
+// acts whenever this one spins.
 #include "../hosts/kernel/kernel.h"
 
 #include <testing.h>
@@ -25,6 +25,22 @@ void rgc_kernel_set_current(rgc_kernel_thread *thread)
     is_running = thread == &stopped;
 }
 
+rgc_thread *rgc_abi_thread(void)
+{
+    return &stopped.allocator;
+}
+
+uintptr_t rgc_host_enter_critical(void *host)
+{
+    (void)host;
+    return 0;
+}
+
+void rgc_host_leave_critical(void *host, uintptr_t entered)
+{
+    (void)host, (void)entered;
+}
+
 START_TEST(an_interrupted_thread_resumes_only_after_the_collection)
 {
     stopped.interrupted = &saved;
@@ -36,10 +52,28 @@ START_TEST(an_interrupted_thread_resumes_only_after_the_collection)
 }
 END_TEST
 
+// The hijacked return is that of an older frame, or that of the entry point itself.
+START_TEST(a_throw_sees_no_trampoline)
+{
+    const uint64_t trampoline = (uintptr_t)rgc_kernel_trampoline;
+    const uint64_t true_return = 0x1000;
+    const uint64_t thrower = 0x2000;
+    bool is_tail_call = _i != 0;
+    uint64_t place = trampoline;
+    stopped.hijack = (stackwalk_hijack_state){
+        .place = &place, .return_address = true_return, .trampoline = trampoline};
+    saved.pc = is_tail_call ? trampoline : thrower;
+    rgc_kernel_unhijack_caller(&saved);
+    ck_assert_uint_eq(place, true_return);
+    ck_assert_uint_eq(saved.pc, is_tail_call ? true_return : thrower);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("kernel host");
-    tcase_add_loop_test(test_case(suite, "rendezvous"),
-                        an_interrupted_thread_resumes_only_after_the_collection, 0, 3);
+    TCase *tests = test_case(suite, "rendezvous");
+    tcase_add_loop_test(tests, an_interrupted_thread_resumes_only_after_the_collection, 0, 3);
+    tcase_add_loop_test(tests, a_throw_sees_no_trampoline, 0, 2);
     return suite;
 }
