@@ -12,6 +12,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('assertions')
+  add_project_arguments('-DRIGEL_ASSERTIONS=1', language: 'c')
+endif
+
 # The three libraries run without an operating system.
 freestanding_args = ['-ffreestanding', '-fno-stack-protector']
 direct_call_args = cc.get_supported_arguments('-fno-semantic-interposition')

@@ -12,6 +12,7 @@ COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 # A library's name, which a declaration written by hand could use without an include.
 NAME = re.compile(r"\b(?:gcinfo|stackwalk|rgc)_\w+")
 
+BASE = ("base/*",)
 GCINFO = ("gcinfo/include/*",)
 WALKER = (*GCINFO, "stackwalk/include/*")
 PUBLIC = (*WALKER, "gc/include/*")
@@ -36,12 +37,14 @@ class Layer:
 # A file belongs to the first that matches it.
 LAYERS = [
     Layer(("*/tests/*", "fuzz/*", "testing/*"), ("*",)),
-    Layer(("gcinfo/*",), (), "gcinfo_.*", has_libc=False),
+    Layer(BASE, (), "", has_libc=False),
+    Layer(("gcinfo/*",), BASE, "gcinfo_.*", has_libc=False),
     Layer((ROOT_VISITOR,), (), "stackwalk_visitor", has_libc=False),
-    Layer(("stackwalk/*",), GCINFO + TABLE_READERS, "(gcinfo|stackwalk)_.*", has_libc=False),
-    Layer(CORE, (ROOT_VISITOR,), "rgc_.*|stackwalk_visitor", has_libc=False),
-    Layer(("gc/hosts/posix/*", "gc/hosts/nativeaot/*"), PUBLIC + CORE + ("gc/abi/*",)),
-    Layer(HOSTS, WALKER + CORE, has_libc=False),
+    Layer(("stackwalk/*",), BASE + GCINFO + TABLE_READERS, "(gcinfo|stackwalk)_.*",
+          has_libc=False),
+    Layer(CORE, (*BASE, ROOT_VISITOR), "rgc_.*|stackwalk_visitor", has_libc=False),
+    Layer(("gc/hosts/posix/*", "gc/hosts/nativeaot/*"), BASE + PUBLIC + CORE + ("gc/abi/*",)),
+    Layer(HOSTS, BASE + WALKER + CORE, has_libc=False),
     Layer(("dropin/*",), PUBLIC, has_libc=False),
     Layer(("tools/*",), WALKER, "(gcinfo|stackwalk)_.*"),
     Layer(("fixtures/*",), PUBLIC),

@@ -1,10 +1,18 @@
 #include "testing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     TIMEOUT_SECONDS = 600
 };
+
+void rigel_assertion_failed(const char *file, int line, const char *condition);
+
+void rigel_assertion_failed(const char *file, int line, const char *condition)
+{
+    fprintf(stderr, "%s:%d: assertion failed: %s\n", file, line, condition);
+}
 
 TCase *test_case(Suite *suite, const char *name)
 {
