@@ -82,7 +82,7 @@ namespace Rigel
     }
 
     // Large enough for every heap. It must not lie in memory that the collector may free.
-    [StructLayout(LayoutKind.Sequential, Size = 3848)]
+    [StructLayout(LayoutKind.Sequential, Size = 3880)]
     public struct RgcKernelThread
     {
         private ulong _alignment;

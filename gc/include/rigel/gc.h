@@ -99,6 +99,15 @@ typedef struct rgc_cursor {
 #define RGC_CURSOR_COUNT 1
 #endif
 
+// What the hosts that run C# remember of a thread. It is private to them, and starts as zeros.
+typedef struct rgc_abi_state {
+    uintptr_t failed_at;  // its stack pointer when it last ran out of memory; zero if that is over
+    uintptr_t starved_at; // the same, for the latest failure that the reserve could not prevent
+    uint64_t allocated_at_failure;
+    uint32_t starved_failures;
+    uint32_t requested_generation; // while it is in GC.Collect
+} rgc_abi_state;
+
 // The allocation state of one thread or one level of interrupt handler. The host finds it a place.
 // While it is all zeros, rgc_try_allocate returns null.
 typedef struct rgc_thread {
@@ -116,6 +125,9 @@ typedef struct rgc_thread {
     // While the thread is in an entry point of rigel/gc_abi.h, the stackwalk_registers of the
     // managed code that called it; otherwise null.
     void *caller;
+#if RGC_OBJECTS == RGC_OBJECTS_METHOD_TABLE
+    rgc_abi_state abi;
+#endif
 
     rgc_heap *heap;
     struct rgc_thread *next; // see rgc_first_thread
