@@ -23,7 +23,7 @@ __attribute__((noreturn, cold)) static inline void rigel_fail_assertion(const ch
 }
 
 // For what our own code guarantees. Input is never asserted: it is checked, and gives an error.
-#define RIGEL_ASSERT(condition)                                                                    \
+#define RIGEL_ASSERT(condition) \
     ((condition) ? (void)0 : rigel_fail_assertion(__FILE__, __LINE__, #condition))
 
 #else

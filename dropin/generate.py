@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 SEARCH_PATH = [ROOT / folder for folder in (
-    "gcinfo/include", "gcinfo/src", "stackwalk/include", "gc/include")]
+    "gcinfo/include", "stackwalk/include", "gc/include")]
 # prelude.h stands in for these.
 STANDARD_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
 INCLUDE = re.compile(r'#include [<"](.+)[>"]')
@@ -29,6 +29,7 @@ HEAPS = {"BLOCKS": "block_*.c", "SEGMENTS": "segment_*.c", "BUMP": "bump.c"}
 
 
 def files(*patterns: str) -> list[Path]:
+    """In a pattern, `**` stands for a folder and all of its sub-folders."""
     return [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
 
 
@@ -69,12 +70,12 @@ class Joiner:
 
 
 def walker_code(joiner: Joiner) -> Iterator[str]:
-    paths = files("gcinfo/src/*.c", "stackwalk/src/*.c")
+    paths = files("gcinfo/src/**/*.c", "stackwalk/src/**/*.c")
     yield from joiner.sources(path for path in paths if not NOT_FOR_KERNELS.match(path.name))
 
 
 def collector_code(joiner: Joiner, *host_patterns: str) -> Iterator[str]:
-    yield from joiner.sources(files("gc/src/*.c"))
+    yield from joiner.sources(files("gc/src/**/*.c"))
     for heap, pattern in HEAPS.items():
         yield f"\n#if RGC_HEAP == RGC_HEAP_{heap}"
         yield from joiner.sources(files(f"gc/heaps/{pattern}"))
@@ -114,7 +115,7 @@ def write_wasm_dropin(folder: Path, name: str) -> set[Path]:
     joiner = Joiner()
     header = [*banner(name), *(f"#include <{standard}>" for standard in sorted(STANDARD_HEADERS)),
               *joiner.expand(HERE / "wasm_defaults.h"), *joiner.headers(["gc_wasm.h"])]
-    code = collector_code(joiner, "stackwalk/src/shadow.c", "gc/hosts/wasm/*.c")
+    code = collector_code(joiner, "stackwalk/src/shadow/shadow.c", "gc/hosts/wasm/*.c")
     write(folder / f"{name}.h", header)
     write(folder / f"{name}.c", ['#pragma GCC diagnostic ignored "-Wunused-function"', *header,
                                  *code])
@@ -139,8 +140,9 @@ def main() -> None:
     try:
         inputs = generate(options.folder)
         if options.depfile:
-            # A folder changes when it gains a file.
-            inputs |= {path.parent for path in inputs if path.suffix == ".c"}
+            # A folder changes when it gains a file or a sub-folder.
+            inputs |= {ROOT / folder for path in inputs if path.suffix == ".c"
+                       for folder in path.relative_to(ROOT).parents[:-1]}
             names = " ".join(str(path).replace(" ", "\\ ") for path in sorted(inputs))
             options.depfile.write_text(f"{options.folder / 'rigel_stackwalk.c'}: {names}\n")
     except OSError as error:

@@ -1,21 +1,19 @@
 gcinfo_include = include_directories('include')
-# The walker's unwinders read their tables with this library's private readers.
-gcinfo_private_include = include_directories('src')
 
 gcinfo_sources = files(
-  'src/changes.c',
-  'src/check.c',
-  'src/eh_frame.c',
-  'src/elf.c',
-  'src/image.c',
-  'src/index.c',
-  'src/list.c',
-  'src/live.c',
-  'src/loaded_elf.c',
-  'src/macho.c',
-  'src/module.c',
-  'src/pe.c',
-  'src/pe_code.c',
+  'src/blob/changes.c',
+  'src/blob/check.c',
+  'src/blob/list.c',
+  'src/blob/live.c',
+  'src/images/eh_frame.c',
+  'src/images/elf.c',
+  'src/images/image.c',
+  'src/images/index.c',
+  'src/images/loaded_elf.c',
+  'src/images/macho.c',
+  'src/images/module.c',
+  'src/images/pe.c',
+  'src/images/pe_code.c',
   'src/status.c',
   'src/target.c',
 )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARIES = ("gcinfo", "stackwalk")
-INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include")
+INCLUDES = ("gcinfo/include", "stackwalk/include")
 STACK_LIMIT = 2048
 ALLOWED_IMPORTS = {"memcpy", "memmove", "memset"}
 INDIRECT_CALL = "__indirect_call"
@@ -20,9 +20,9 @@ INDIRECT_CALL = "__indirect_call"
 # direct caller. Those elsewhere call the user's visitors and hooks.
 INDIRECT_TARGETS = [
     ({"image.c", "index.c"}, "gcinfo/src/"),
-    ({"live.c", "list.c"}, "stackwalk/src/managed_frame.c"),
-    ({"live.c"}, "stackwalk/src/cache_entry.c"),
-    ({"walk.c"}, "stackwalk/src/stock.c"),
+    ({"live.c", "list.c"}, "stackwalk/src/frames/managed_frame.c"),
+    ({"live.c"}, "stackwalk/src/cache/cache_entry.c"),
+    ({"walk.c"}, "stackwalk/src/runtime/stock.c"),
 ]
 CALLS_VISITOR = "visit_cached_frames"
 
@@ -56,7 +56,7 @@ def build(command: tuple[str, ...], folder: Path) -> None:
     """Compiles both libraries as one file, as a kernel does."""
     headers = output_of(command[0], "-print-file-name=include").strip()
     includes = [f"-I{ROOT / path}" for path in INCLUDES]
-    sources = (path for library in LIBRARIES for path in sorted((ROOT / library).glob("src/*.c")))
+    sources = (path for name in LIBRARIES for path in sorted((ROOT / name).glob("src/**/*.c")))
     (folder / "all.c").write_text("".join(f'#include "{path}"\n' for path in sources))
     output_of(*command, "-ffreestanding", "-nostdinc", "-isystem", headers, "-fno-pic",
               "-fno-stack-protector", "-mgeneral-regs-only", "-ffunction-sections",

@@ -20,7 +20,7 @@ endforeach
 custom_target('native',
   input: ['native.c', 'module.c', gc_core_sources, gc_heap_sources['blocks'],
           files('../../gc/hosts/wasm/host.c', '../../gc/hosts/posix/pages.c',
-                '../../stackwalk/src/shadow.c')],
+                '../../stackwalk/src/shadow/shadow.c')],
   output: 'native',
   depends: dropin,
   depend_files: headers,

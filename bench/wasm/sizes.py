@@ -17,7 +17,7 @@ COMPILE = [
     "-include", f"{ROOT}/dropin/wasm_defaults.h",
 ]
 CORE = ("gc/src/*.c", "gc/heaps/*.c")
-HOST = ("gc/hosts/wasm/*.c", "stackwalk/src/shadow.c", *CORE)
+HOST = ("gc/hosts/wasm/*.c", "stackwalk/src/shadow/shadow.c", *CORE)
 
 BASIC_ENTRIES = ("rgc_create", "rgc_attach", "rgc_allocate_slowly", "rgc_collect")
 TEN_ENTRIES = (*BASIC_ENTRIES, "rgc_destroy", "rgc_is_marked", "rgc_add_roots", "rgc_remove_roots",

@@ -1,4 +1,4 @@
-#include "common.h"
+#include "../../base/errors.h"
 
 const char *gcinfo_status_message(uint32_t status)
 {

@@ -1,4 +1,4 @@
-#include "common.h"
+#include "../../base/target.h"
 
 bool gcinfo_target_supported(gcinfo_target target)
 {

@@ -21,7 +21,7 @@ from toolchain import Target  # noqa: E402
 
 FULL_RUN = os.environ.get("RIGEL_FULL") == "1"
 TESTS = ROOT / "gcinfo" / "tests"
-SOURCES = [*(ROOT / "gcinfo" / "src").glob("*.c"), *(TESTS / "support").glob("*.c"),
+SOURCES = [*(ROOT / "gcinfo" / "src").rglob("*.c"), *(TESTS / "support").glob("*.c"),
            *stock_link.SUPPORT, ROOT / "fixtures" / "loader" / "fixture.c",
            ROOT / "testing" / "seeded.c"]
 

@@ -46,7 +46,7 @@ foreach cpu : ['x64', 'arm64']
 endforeach
 
 shadow_test_source = files('test_shadow.c')
-test('shadow', executable('test_shadow', shadow_test_source, '../src/shadow.c',
+test('shadow', executable('test_shadow', shadow_test_source, '../src/shadow/shadow.c',
   include_directories: stackwalk_include,
   dependencies: [testing_dep, sanitizers_dep],
 ), suite: 'stackwalk', timeout: 300)

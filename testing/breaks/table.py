@@ -59,9 +59,9 @@ STOCK = Test(meson_test("stock-net10-x64"), r".* ended with status .*")
 KERNEL = Test(("prlimit", "--cpu=40", "examples/kernel/run", "x64", "--preemptions", "1500"),
               r"(FAIL|panic:) .*|QEMU's exit status is -\d+")
 
-LIVE = "gcinfo/src/live.c"
-LIVENESS = "gcinfo/src/liveness.h"
-SLOTS = "gcinfo/src/slot_table.h"
+LIVE = "gcinfo/src/blob/live.c"
+LIVENESS = "gcinfo/src/blob/liveness.h"
+SLOTS = "gcinfo/src/blob/slot_table.h"
 
 DECODER = [
     Break("untracked-slots-in-handlers", LIVE, MODELS,
@@ -79,16 +79,16 @@ DECODER = [
     Break("swapped-run-bases", LIVENESS, MODELS, " != set->swaps_bases", ""),
     Break("interior-flag-of-a-register", SLOTS, MODELS, " + (flags << TAG_FLAGS_SHIFT)", ""),
     Break("delta-across-batches", SLOTS, MODELS, "first < start ? last", "false ? last"),
-    Break("windows-keeps-rsi-and-rdi", "gcinfo/src/common.h", MODELS, "? X64_RSI_RDI :", "? 0 :"),
-    Break("funclet-offsets", "gcinfo/src/method_record.h", CAPTURED,
+    Break("windows-keeps-rsi-and-rdi", "base/target.h", MODELS, "? X64_RSI_RDI :", "? 0 :"),
+    Break("funclet-offsets", "gcinfo/src/images/method_record.h", CAPTURED,
           "method_start -= take_u32", "method_start -= 0 * take_u32"),
 ]
 
-WALK = "stackwalk/src/walk.c"
-CONSERVATIVE = "stackwalk/src/conservative.c"
-MANAGED = "stackwalk/src/managed_frame.c"
-NATIVE = "stackwalk/src/native_frame.c"
-HIJACK = "stackwalk/src/hijack.c"
+WALK = "stackwalk/src/walk/walk.c"
+CONSERVATIVE = "stackwalk/src/frames/conservative.c"
+MANAGED = "stackwalk/src/frames/managed_frame.c"
+NATIVE = "stackwalk/src/frames/native_frame.c"
+HIJACK = "stackwalk/src/walk/hijack.c"
 
 UNSAFE_STOPS = [
     Break("red-zone", CONSERVATIVE, STEP_X64, "RED_ZONE = 128", "RED_ZONE = 0"),
@@ -118,33 +118,34 @@ UNSAFE_STOPS = [
 ]
 
 UNWINDING = [
-    Break("saved-register-stays-in-place", "stackwalk/src/caller.c", WALKS,
+    Break("saved-register-stays-in-place", "stackwalk/src/frames/caller.c", WALKS,
           "exit->saved & kept;", "exit->saved & kept & ~register_bit(14);"),
-    Break("realigned-frame", "stackwalk/src/caller.c", STEP_X64, "? base : cfa", "? cfa : cfa"),
-    Break("row-that-starts-at-the-address", "stackwalk/src/dwarf.c", STEP_X64,
+    Break("realigned-frame", "stackwalk/src/frames/caller.c", STEP_X64,
+          "? base : cfa", "? cfa : cfa"),
+    Break("row-that-starts-at-the-address", "stackwalk/src/unwind/dwarf.c", STEP_X64,
           "distance > machine->distance_left", "distance >= machine->distance_left"),
-    Break("long-allocation-in-the-short-cut", "stackwalk/src/usual_cfi.h", WALKS,
+    Break("long-allocation-in-the-short-cut", "stackwalk/src/unwind/usual_cfi.h", WALKS,
           "<< LEB128_BITS", "<< 8"),
-    Break("table-trusted-in-epilogs", "stackwalk/src/rule.c", STEP_X64,
+    Break("table-trusted-in-epilogs", "stackwalk/src/unwind/rule.c", STEP_X64,
           "if (search == EXIT_FOUND)", "if (search == EXIT_FOUND && !function->is_managed)"),
-    Break("table-trusted-in-arm64-prologs", "stackwalk/src/rule.c", STEP_ARM64,
+    Break("table-trusted-in-arm64-prologs", "stackwalk/src/unwind/rule.c", STEP_ARM64,
           "&& is_empty", "&& is_empty && false"),
-    Break("tail-call-is-no-exit", "stackwalk/src/x64_code.c", STEP_X64,
+    Break("tail-call-is-no-exit", "stackwalk/src/cpu/x64_code.c", STEP_X64,
           "return jump->is_wide || ", "return "),
-    Break("windows-prolog-offset", "stackwalk/src/windows_x64.c", STEP_WINDOWS,
+    Break("windows-prolog-offset", "stackwalk/src/unwind/windows_x64.c", STEP_WINDOWS,
           "prolog_offset > code_offset", "prolog_offset >= code_offset"),
-    Break("windows-pair-after-x28", "stackwalk/src/windows_arm64.c", unit("windows-arm64"),
+    Break("windows-pair-after-x28", "stackwalk/src/unwind/windows_arm64.c", unit("windows-arm64"),
           "state->extra_pairs > 0 ?", "false ?"),
-    Break("pinned-flag", "stackwalk/src/walk.h", WALKS,
+    Break("pinned-flag", "stackwalk/src/frames/sink.h", WALKS,
           "GCINFO_SLOT_INTERIOR | GCINFO_SLOT_PINNED)", "GCINFO_SLOT_INTERIOR)"),
     Break("twice-reported-parent-moves", MANAGED, STEP_X64, "is_reported_twice ? ", "false ? "),
     Break("resumed-buffer-skips-a-root", WALK, WALKS,
           "skip = walk->delivered;", "skip = walk->delivered + (walk->delivered > 0);"),
 ]
 
-CACHE_C = "stackwalk/src/cache.c"
-ENTRY = "stackwalk/src/cache_entry.c"
-CACHE_H = "stackwalk/src/cache.h"
+CACHE_C = "stackwalk/src/cache/cache.c"
+ENTRY = "stackwalk/src/cache/cache_entry.c"
+CACHE_H = "stackwalk/src/cache/cache.h"
 
 FRAME_CACHE = [
     Break("cache-has-two-users", WALK, CACHE, "cache_is_busy, 1", "cache_is_busy, 0"),
@@ -179,7 +180,7 @@ HIJACKS = [
           '"mov 2*8(%rsp), %rdx\\n"', ""),
 ]
 
-STOCK_C = "stackwalk/src/stock.c"
+STOCK_C = "stackwalk/src/runtime/stock.c"
 
 STOCK_RUNTIME = [
     Break("exception-in-flight", STOCK_C, STOCK,

@@ -26,12 +26,12 @@ TRIPLES = {"x64": "x86_64-linux-gnu", "arm64": toolchain.ARM64_TRIPLE}
 
 # Each part is compiled again when one of its sources, or a header below its first folder, changes.
 PARTS = (
-    ("gcinfo/src/*.c",),
-    ("stackwalk/src/*.c",),
+    ("gcinfo/src/**/*.c",),
+    ("stackwalk/src/**/*.c",),
     ("gc/src/*.c", "gc/heaps/block_*.c", "gc/abi/allocators.c", "gc/abi/barriers.c",
      "gc/hosts/posix/helpers.c", "gc/hosts/posix/pages.c", "gc/hosts/nativeaot/*.c"),
 )
-INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "gc/include")
+INCLUDES = ("gcinfo/include", "stackwalk/include", "gc/include")
 FLAGS = ("-std=gnu11", "-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections",
          "-fdata-sections", "-fno-stack-protector", "-U_FORTIFY_SOURCE", "-DSTACKWALK_ONLY_DWARF",
          "-include", str(HERE / "helpers.h"), *(f"-I{ROOT / folder}" for folder in INCLUDES))

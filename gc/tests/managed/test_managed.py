@@ -28,7 +28,7 @@ BARRIERS = [f"RhpAssignRef{SUFFIX}", f"RhpCheckedAssignRef{SUFFIX}", f"RhpByRefA
             "RhpCheckedXchg", "RhpCheckedLockCmpXchg", "RhBulkMoveWithWriteBarrier"]
 HANDLE_FUNCTIONS = r"rgc_handle_(new|free|at)|rgc_(take|give|push)_handle|pop_handle"
 INCLUDES = [f"-I{ROOT / folder}" for folder in
-            ("gc/include", "stackwalk/include", "gcinfo/include", "gcinfo/src")]
+            ("gc/include", "stackwalk/include", "gcinfo/include")]
 
 
 def compile_as_one(name, patterns, *flags):
@@ -43,8 +43,8 @@ def compile_as_one(name, patterns, *flags):
 
 @functools.cache
 def shared_objects():
-    return [compile_as_one("gcinfo", ["gcinfo/src/*.c"]),
-            compile_as_one("stackwalk", ["stackwalk/src/*.c"]),
+    return [compile_as_one("gcinfo", ["gcinfo/src/**/*.c"]),
+            compile_as_one("stackwalk", ["stackwalk/src/**/*.c"]),
             compile_as_one("bare", ["gc/tests/managed/without_barriers.c"])]
 
 

@@ -1,7 +1,7 @@
 #include "kinds.h"
 
+#include "../../src/runtime/stock_layouts.h"
 #include "seeded.h"
-#include "stock_layouts.h"
 
 #include <stdio.h>
 #include <stdlib.h>

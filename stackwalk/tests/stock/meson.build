@@ -2,8 +2,7 @@
 stock_proof = static_library('stock-proof', 'compare.c', 'kinds.c', 'own_hijack.c', 'proof.c',
   'resolver.c', '../../../testing/seeded.c',
   c_args: ['-D_GNU_SOURCE', '-O2'],
-  include_directories: [stackwalk_source_includes,
-                        include_directories('../../src', '../../../testing')],
+  include_directories: [stackwalk_source_includes, include_directories('../../../testing')],
   dependencies: stock_process_dep,
 )
 stock_proof_libraries = [stock_proof, stackwalk_static, gcinfo_static]

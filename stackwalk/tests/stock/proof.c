@@ -1,9 +1,9 @@
 // Runs the stock moving collector on our roots, and checks each scan.
 #include "proof.h"
 
+#include "../../src/runtime/stock_layouts.h"
 #include "compare.h"
 #include "seeded.h"
-#include "stock_layouts.h"
 
 #include <stdlib.h>
 

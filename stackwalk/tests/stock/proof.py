@@ -24,10 +24,10 @@ import toolchain  # noqa: E402
 from stock_process import WRAPS  # noqa: E402
 
 MODES = ("compare", "alone", "hijack")
-INCLUDES = ("gcinfo/include", "gcinfo/src", "stackwalk/include", "stackwalk/src", "testing",
-            "fixtures/process")
-SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/*.c"), *ROOT.glob("stackwalk/src/*.c"),
-           *ROOT.glob("fixtures/process/*.c"), ROOT / "testing" / "seeded.c"]
+INCLUDES = ("gcinfo/include", "stackwalk/include", "testing", "fixtures/process")
+SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/**/*.c"),
+           *ROOT.glob("stackwalk/src/**/*.c"), *ROOT.glob("fixtures/process/*.c"),
+           ROOT / "testing" / "seeded.c"]
 # A background collection would not compact, and qemu is slow to reserve an unlimited heap.
 SETTINGS = {"DOTNET_gcConcurrent": "0", "DOTNET_GCHeapHardLimit": "20000000"}
 

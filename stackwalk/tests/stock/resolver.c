@@ -1,7 +1,7 @@
 // Stops a cold interface call just as its resolver returns into the dispatch stub. Signals seldom
 // land there, so the resolver's last call places the hijack, with the stock runtime's trampoline.
+#include "../../src/runtime/stock_layouts.h"
 #include "proof.h"
-#include "stock_layouts.h"
 
 #include <rigel/stackwalk_entry.h>
 

@@ -30,7 +30,7 @@ endforeach
 foreach target, limit : {'wasm32': [], 'wasm64': '-Wl,--max-memory=12884901888'}
   args = ['--target=' + target, limit]
   modules += {target + '-shadow': [
-    [shadow_test_source, '../../../../stackwalk/src/shadow.c', '../pages.c', libc], args,
+    [shadow_test_source, '../../../../stackwalk/src/shadow/shadow.c', '../pages.c', libc], args,
   ]}
   foreach heap, heap_args : gc_heap_args
     modules += {target + '-host-' + heap: [

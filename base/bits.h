@@ -1,0 +1,58 @@
+// Arithmetic on bits, and loads that need no alignment.
+#ifndef RIGEL_BASE_BITS_H
+#define RIGEL_BASE_BITS_H
+
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tables are read with plain loads");
+
+// For a count below 64.
+static inline uint64_t low_bits(uint32_t count)
+{
+    return ((uint64_t)1 << count) - 1;
+}
+
+static inline uint32_t field_of(uint32_t word, uint32_t first, uint32_t width)
+{
+    return word >> first & (uint32_t)low_bits(width);
+}
+
+static inline int64_t sign_extend(uint64_t value, uint32_t width)
+{
+    return (int64_t)(value << (64 - width)) >> (64 - width);
+}
+
+static inline uint32_t smaller(uint32_t first, uint32_t second)
+{
+    return first < second ? first : second;
+}
+
+static inline uint32_t lowest_bit(uint64_t bits)
+{
+    return (uint32_t)__builtin_ctzll(bits);
+}
+
+// The builtin would need libgcc on CPUs without the instruction.
+static inline uint32_t count_bits(uint64_t bits)
+{
+    bits -= (bits >> 1) & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333);
+    bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    return (uint32_t)((bits * 0x0101010101010101) >> 56);
+}
+
+static inline uint32_t load_u32(const uint8_t *data)
+{
+    uint32_t value;
+    __builtin_memcpy(&value, data, sizeof value);
+    return value;
+}
+
+static inline uint64_t load_u64(const uint8_t *data)
+{
+    uint64_t value;
+    __builtin_memcpy(&value, data, sizeof value);
+    return value;
+}
+
+#endif

@@ -1,0 +1,235 @@
+// The frame cache's table, and the loop that walks by it.
+#include "cache.h"
+#include "../../../base/byte_reader.h"
+
+enum {
+    POOL_SHARE = 8, // one part in this many of the memory holds the slots of big frames
+    LEAST_CACHE_SIZE = 4096,
+    CACHE_LINE = 64,
+    PREFETCH_DISTANCE = 16 * CACHE_LINE,
+};
+
+static void empty_cache(stackwalk_walker *walker)
+{
+    __builtin_memset(walker->entries, 0, walker->entry_count * sizeof(cache_entry));
+    walker->entries_used = walker->pool_used = 0;
+}
+
+void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size)
+{
+    if (!memory || size < LEAST_CACHE_SIZE) {
+        return;
+    }
+    size_t padding = -(uintptr_t)memory % CACHE_LINE + VISITOR_BATCH * sizeof(stackwalk_root);
+    size = (size < STACKWALK_CACHE_SIZE ? size : STACKWALK_CACHE_SIZE) - padding;
+    walker->entries = (cache_entry *)((uint8_t *)memory + padding);
+    walker->entry_count = (uint32_t)((size - size / POOL_SHARE) / sizeof(cache_entry));
+    walker->pool = (uint16_t *)(walker->entries + walker->entry_count);
+    walker->pool_size = (uint32_t)(size / POOL_SHARE / sizeof(uint16_t));
+    empty_cache(walker);
+}
+
+// --- Keys: offsets into the managed code of all images, laid end to end
+
+typedef struct key_range {
+    uint64_t start;
+    uint64_t size; // zero if the address is in no image, or beyond what keys can number
+    uint32_t first_key;
+    uint32_t image_index;
+} key_range;
+
+static key_range key_range_of(const stackwalk_config *config, uint64_t pc)
+{
+    uint64_t first_key = 1;
+    for (uint32_t index = 0; index < config->image_count; index++) {
+        const gcinfo_bytes *code = &config->images[index].methods->code;
+        if (code->size > UINT32_MAX - first_key) {
+            break;
+        }
+        // The call is what lies in the image, not its return address.
+        if (bytes_contain(code, pc - 1)) {
+            return (key_range){code->address + 1, code->size, (uint32_t)first_key, index};
+        }
+        first_key += code->size;
+    }
+    return (key_range){0};
+}
+
+// The key's entry, or the free one where it belongs. A quarter of them is always free.
+HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint64_t pc, uint32_t key)
+{
+    cache_entry *entry = home_entry(entries, count, pc);
+    while (UNLIKELY(entry->key != key) && entry->key != 0) {
+        entry = entry + 1 == entries + count ? entries : entry + 1;
+    }
+    return entry;
+}
+
+// --- Filling
+
+// `entry` is the free one where the key belongs. Returns the one that it has been given.
+NOT_INLINE cache_entry *fill_entry(stackwalk_walk *walk, cache_entry *entry, uint32_t key,
+                                   uint32_t image_index)
+{
+    stackwalk_walker *walker = walk->walker;
+    if (4 * walker->entries_used >= 3 * walker->entry_count ||
+        walker->pool_used + MOST_CACHED_SLOTS > walker->pool_size) {
+        empty_cache(walker);
+        entry = home_entry(walker->entries, walker->entry_count, walk->pc);
+    }
+    // A frame that no entry can express gets one that fits no frame, so that it is not tried again.
+    if (!stackwalk_make_entry(walk, &walker->config.images[image_index], entry)) {
+        *entry = (cache_entry){.cfa_offset = 0, .depth = STACK_WORD};
+    }
+    entry->key = key;
+    walker->entries_used++;
+    return entry;
+}
+
+// --- Running
+
+// How many slots a frame has cannot be predicted, so all eight are written and only some counted.
+// Addresses are integers because the unused ones may point anywhere.
+HOT_INLINE void write_eight_roots(stackwalk_root *roots, const uint16_t *slots,
+                                  uint8_t *const *bank)
+{
+    UNROLLED
+    for (uint32_t index = 0; index < INLINE_SLOTS; index++) {
+        intptr_t slot = (int16_t)slots[index];
+        // Scaled so that one mask and one addressing mode find the base.
+        intptr_t place = slot & (BANK_SIZE - 1) << CACHED_FLAGS_BITS;
+        uintptr_t base =
+            (uintptr_t) *
+            (uint8_t *const *)((const uint8_t *)bank + place * (sizeof *bank >> CACHED_FLAGS_BITS));
+        roots[index].slot = (void **)(base + (uintptr_t)(slot >> CACHED_OFFSET_SHIFT) * STACK_WORD);
+        roots[index].flags = (uint32_t)(slot & (intptr_t)low_bits(CACHED_FLAGS_BITS));
+    }
+}
+
+HOT_INLINE void write_pooled_roots(stackwalk_root *roots, const uint16_t *slots, uint32_t count,
+                                   uint8_t *const *bank)
+{
+    for (uint32_t written = 0; written < count; written += INLINE_SLOTS) {
+        write_eight_roots(roots + written, slots + written, bank);
+    }
+}
+
+// A word that holds no register is written to SP's place, which the next frame sets anew.
+HOT_INLINE void note_saves(uint8_t **bank, uint64_t shape, uintptr_t first, uint32_t from_word,
+                           uint32_t word_count)
+{
+    UNROLLED
+    for (uint32_t word = from_word; word < word_count; word++) {
+        bank[shape >> word * BANK_BITS & (BANK_SIZE - 1)] =
+            (uint8_t *)(first - (uintptr_t)word * STACK_WORD);
+    }
+}
+
+// The loop's state. Stack positions are offsets into the stack's bytes.
+typedef struct cached_run {
+    uint8_t **bank;
+    uint8_t *stack;
+    uint64_t stack_address;
+    uint64_t last_cfa;
+    uint64_t pc;
+    uint64_t sp;
+    bool is_windows;
+} cached_run;
+
+// Returns zero for a frame that is damaged or near the top, or that its entry does not fit. The
+// slow path then looks into it.
+HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, bool on_arm64)
+{
+    uint64_t base = run->sp;
+    if (on_arm64 || UNLIKELY(entry->shape >> SHAPE_FROM_FP_SHIFT)) {
+        uint32_t fp_place = on_arm64 ? GCINFO_ARM64_FP - BANK_SIZE : GCINFO_X64_RBP;
+        base = load_u64(run->bank[fp_place]) - run->stack_address;
+    }
+    uint64_t cfa = base + entry->cfa_offset;
+    bool is_sound = cfa <= run->last_cfa && cfa >= run->sp + entry->depth &&
+                    cfa % STACK_WORD == 0 && (!on_arm64 || entry->cfa_offset != 0);
+    return LIKELY(is_sound) ? cfa : 0;
+}
+
+HOT_INLINE void leave_cached_frame(cached_run *run, const cache_entry *entry, uint64_t cfa,
+                                   bool on_arm64)
+{
+    uint8_t *end = run->stack + cfa;
+    if (on_arm64) {
+        uint8_t *record = end - entry->cfa_offset;
+        run->pc = load_u64(record + STACK_WORD);
+        note_saves(run->bank, entry->shape, (uintptr_t)end - STACK_WORD, 0, ARM64_SAVE_WORDS);
+        run->bank[GCINFO_ARM64_FP - BANK_SIZE] = record;
+    } else {
+        run->pc = load_u64(end - STACK_WORD);
+        uintptr_t first = (uintptr_t)end - (uintptr_t)2 * STACK_WORD;
+        uint64_t shape = entry->shape;
+        note_saves(run->bank, shape, first, 0, SYSTEM_V_SAVE_WORDS);
+        if (UNLIKELY(run->is_windows)) {
+            note_saves(run->bank, shape, first, SYSTEM_V_SAVE_WORDS, WINDOWS_SAVE_WORDS);
+        }
+    }
+    run->sp = cfa;
+}
+
+HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
+                                bool *is_full, bool on_arm64)
+{
+    const stackwalk_walker *walker = walk->walker;
+    cache_entry *entries = walker->entries;
+    uint32_t entry_count = walker->entry_count;
+    cached_run run = {
+        .bank = walk->locations + (on_arm64 ? BANK_SIZE : 0),
+        .stack = walk->stack.data,
+        .stack_address = walk->stack.address,
+        .last_cfa = walk->stack.size > CACHE_MARGIN ? walk->stack.size - CACHE_MARGIN : 0,
+        .pc = walk->pc,
+        .sp = walk->sp - walk->stack.address,
+        .is_windows = walker->target.abi == GCINFO_WINDOWS,
+    };
+    key_range keys = {0};
+    stackwalk_root *next = roots;
+    ptrdiff_t room = (ptrdiff_t)capacity - INLINE_SLOTS;
+    uint64_t frames = 0;
+    for (;; frames++) {
+        if (UNLIKELY(run.pc - keys.start >= keys.size) &&
+            (keys = key_range_of(&walker->config, run.pc)).size == 0) {
+            break;
+        }
+        uint32_t key = keys.first_key + (uint32_t)(run.pc - keys.start);
+        cache_entry *entry = probe_cache(entries, entry_count, run.pc, key);
+        if (UNLIKELY(entry->key != key)) {
+            walk->pc = run.pc;
+            walk->sp = run.sp + run.stack_address;
+            entry = fill_entry(walk, entry, key, keys.image_index);
+        }
+        uint64_t cfa = cached_cfa(&run, entry, on_arm64);
+        uint32_t slot_count = (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
+        if (UNLIKELY(cfa == 0 || slot_count > room)) {
+            *is_full = cfa != 0;
+            break;
+        }
+        __builtin_prefetch((const void *)((uintptr_t)run.stack + cfa + PREFETCH_DISTANCE));
+        run.bank[on_arm64 ? GCINFO_ARM64_SP - BANK_SIZE : GCINFO_X64_RSP] = run.stack + cfa;
+        if (LIKELY(slot_count <= INLINE_SLOTS)) {
+            write_eight_roots(next, entry->slots, run.bank);
+        } else {
+            write_pooled_roots(next, walker->pool + entry->slots[0], slot_count, run.bank);
+        }
+        next += slot_count;
+        room -= slot_count;
+        leave_cached_frame(&run, entry, cfa, on_arm64);
+    }
+    walk->pc = run.pc;
+    walk->sp = run.sp + run.stack_address;
+    walk->result.precise_frames += frames;
+    return (size_t)(next - roots);
+}
+
+size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
+                            bool *is_full)
+{
+    *is_full = false;
+    return is_arm64(target_of(walk)) ? run_cached_on(walk, roots, capacity, is_full, true)
+                                     : run_cached_on(walk, roots, capacity, is_full, false);
+}

@@ -1,0 +1,106 @@
+// The state of a walk, and the steps that its files share.
+//
+// A walk stands at a frame: `pc`, `sp`, and the place where each `known` register's value lies. A
+// step reports that frame's roots and moves to its caller. SP rises with every step but the first
+// after an interrupt, so every walk ends.
+#ifndef STACKWALK_FRAMES_STATE_H
+#define STACKWALK_FRAMES_STATE_H
+
+#include "../../../base/bits.h"
+#include "../../../base/compiler.h"
+#include "../../../base/errors.h"
+#include "../cpu/registers.h"
+
+#include <rigel/stackwalk_stock.h>
+
+typedef enum walk_phase {
+    PHASE_FRAMES,
+    PHASE_THREAD_ROOTS,
+    PHASE_DONE,
+} walk_phase;
+
+// How the walk came to the frame.
+typedef enum frame_link {
+    LINK_CALL,
+    LINK_NATIVE,  // through a reverse P/Invoke, so native frames hold no references
+    LINK_FUNCLET, // the frame has called a funclet of another method
+    LINK_OWNER,   // a funclet of this method has reported for it already
+} frame_link;
+
+// How much of the frame a younger one needs scanned conservatively, from least to most.
+typedef enum frame_cover {
+    COVER_NONE,
+    COVER_STACK_ARGUMENTS, // the callee stopped at an unsafe place, and may not have read them
+    COVER_FRAME_TOO,       // a stub holds its arguments. The frame's own GCInfo is still valid
+    COVER_CALLER,          // it called a helper, so its return address need not be a safepoint
+    COVER_TO_PARENT,       // every frame up to the one that holds `parent_frame`
+} frame_cover;
+
+static inline gcinfo_target target_of(const stackwalk_walk *walk)
+{
+    return walk->walker->target;
+}
+
+static inline uint64_t stack_top(const stackwalk_walk *walk)
+{
+    return walk->stack.address + walk->stack.size;
+}
+
+// The bytes at a stack address, or null unless they are aligned and all inside the stack.
+static inline uint8_t *stack_bytes(const stackwalk_walk *walk, uint64_t address, uint64_t size)
+{
+    uint64_t offset = address - walk->stack.address;
+    bool is_inside = offset <= walk->stack.size && size <= walk->stack.size - offset;
+    return is_inside && offset % STACK_WORD == 0 ? (uint8_t *)walk->stack.data + offset : NULL;
+}
+
+static inline uint8_t *stack_word(const stackwalk_walk *walk, uint64_t address)
+{
+    return stack_bytes(walk, address, STACK_WORD);
+}
+
+// Null if unknown.
+static inline uint8_t *location_of(const stackwalk_walk *walk, uint32_t number)
+{
+    return walk->known & register_bit(number) ? walk->locations[number] : NULL;
+}
+
+static inline void set_location(stackwalk_walk *walk, uint32_t number, uint8_t *place)
+{
+    walk->locations[number] = place;
+    walk->known = (walk->known & ~register_bit(number)) | (place ? register_bit(number) : 0);
+}
+
+static inline bool read_register(const stackwalk_walk *walk, uint32_t number, uint64_t *value)
+{
+    if (number == stack_register(target_of(walk))) {
+        *value = walk->sp;
+        return true;
+    }
+    const uint8_t *place = location_of(walk, number);
+    *value = place ? load_u64(place) : 0;
+    return place;
+}
+
+static inline bool is_at_instruction(const stackwalk_walk *walk)
+{
+    return walk->stop == STACKWALK_INTERRUPTED || walk->stop == STACKWALK_FAULTED;
+}
+
+// An address inside the frame's current instruction. A return address may lie past its function.
+static inline uint64_t code_address(const stackwalk_walk *walk)
+{
+    return is_at_instruction(walk) ? walk->pc : walk->pc - 1;
+}
+
+static inline gcinfo_error walk_error(const stackwalk_walk *walk, uint32_t status)
+{
+    return error_at(status, walk->pc);
+}
+
+static inline void raise_cover(stackwalk_walk *walk, uint8_t cover)
+{
+    walk->cover = walk->cover > cover ? walk->cover : cover;
+}
+
+#endif
