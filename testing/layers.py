@@ -1,10 +1,15 @@
-"""What each part of the tree may use, as docs/architecture.md says, and a search for breaches."""
+"""What each part of the tree may use, as docs/architecture.md says, and a search for breaches.
+
+The rules hold at two levels. A file includes only the headers of its layer. And since a public
+header declares a whole library, its object file takes symbols only from the sources of its layer.
+"""
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from graphlib import CycleError, TopologicalSorter
 
 FREESTANDING_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])(.+?)[>"]', re.MULTILINE)
@@ -13,12 +18,11 @@ COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 NAME = re.compile(r"\b(?:gcinfo|stackwalk|rgc)_\w+")
 
 BASE = ("base/*",)
+# The rest of base/ needs gcinfo's types.
+PLAIN_BASE = ("base/assertion.h", "base/bits.h", "base/compiler.h")
 GCINFO = ("gcinfo/include/*",)
 WALKER = (*GCINFO, "stackwalk/include/*")
 PUBLIC = (*WALKER, "gc/include/*")
-# The one reader of unwind tables serves both libraries.
-TABLE_READERS = tuple(f"gcinfo/src/{name}.h"
-                      for name in ("common", "byte_reader", "usual_fde", "look_ahead"))
 CORE = ("gc/src/*", "gc/heaps/*", "gc/objects/*", "gc/include/rigel/gc.h",
         *(f"gc/include/rigel/gc_{name}.h"
           for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))
@@ -32,17 +36,58 @@ class Layer:
     headers: tuple[str, ...]  # those that it may include, besides its own
     names: str = ".*"  # those of the libraries' names that it may use
     has_libc: bool = True
+    # The sources whose symbols it may take, besides those that `files` and `headers` match. Unless
+    # this is None, its object files also may not need each other in a cycle.
+    calls: tuple[str, ...] | None = None
+    hooks: str = ""  # symbols that a later layer defines for it
+
+
+@dataclass(frozen=True)
+class ObjectFile:
+    source: str
+    defined: frozenset[str]
+    undefined: frozenset[str]
+
+
+def one_way(folders: Mapping[str, tuple[str, ...]], headers: tuple[str, ...], names: str,
+            calls: tuple[str, ...] = (), hooks: str = "") -> Iterator[Layer]:
+    """A freestanding layer for each folder, which may also use the folders that it is mapped to."""
+    for folder, used in folders.items():
+        yield Layer((f"{folder}/*",), (*headers, *(f"{other}/*" for other in used)), names,
+                    has_libc=False, calls=calls, hooks=hooks)
+
+
+def below(root: str, folders: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    """Spells out a table of sub-folders, each with the names of those that it uses."""
+    return {f"{root}/{folder}": tuple(f"{root}/{other}" for other in used.split())
+            for folder, used in folders.items()}
+
+
+GCINFO_FOLDERS = below("gcinfo/src", {"blob": "", "images": "blob"})
+WALKER_FOLDERS = below("stackwalk/src", {
+    "cpu": "",
+    "unwind": "cpu",
+    "frames": "cpu unwind",
+    "cache": "cpu unwind frames",
+    "walk": "cpu unwind frames cache",
+    "runtime": "cpu unwind frames walk",
+})
 
 
 # A file belongs to the first that matches it.
 LAYERS = [
     Layer(("*/tests/*", "fuzz/*", "testing/*"), ("*",)),
-    Layer(BASE, (), "", has_libc=False),
-    Layer(("gcinfo/*",), BASE, "gcinfo_.*", has_libc=False),
+    Layer(PLAIN_BASE, (), "", has_libc=False),
+    Layer(BASE, GCINFO, "gcinfo_.*", has_libc=False),
+    *one_way(GCINFO_FOLDERS, BASE + GCINFO, "gcinfo_.*"),
+    Layer(("gcinfo/include/*", "gcinfo/src/status.c", "gcinfo/src/target.c"), BASE, "gcinfo_.*",
+          has_libc=False, calls=()),
     Layer((ROOT_VISITOR,), (), "stackwalk_visitor", has_libc=False),
-    Layer(("stackwalk/*",), BASE + GCINFO + TABLE_READERS, "(gcinfo|stackwalk)_.*",
-          has_libc=False),
-    Layer(CORE, (*BASE, ROOT_VISITOR), "rgc_.*|stackwalk_visitor", has_libc=False),
+    Layer(("stackwalk/include/*",), GCINFO, "(gcinfo|stackwalk)_.*", has_libc=False),
+    *one_way(WALKER_FOLDERS, BASE + WALKER, "(gcinfo|stackwalk)_.*", calls=("gcinfo/src/*",)),
+    Layer(("stackwalk/src/shadow/*",), (*PLAIN_BASE, "stackwalk/include/*"), "stackwalk_.*",
+          has_libc=False, calls=()),
+    Layer(CORE, (*PLAIN_BASE, ROOT_VISITOR), "rgc_.*|stackwalk_visitor", has_libc=False),
     Layer(("gc/hosts/posix/*", "gc/hosts/nativeaot/*"), BASE + PUBLIC + CORE + ("gc/abi/*",)),
     Layer(HOSTS, BASE + WALKER + CORE, has_libc=False),
     Layer(("dropin/*",), PUBLIC, has_libc=False),
@@ -56,6 +101,10 @@ LAYERS = [
 
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in patterns)
+
+
+def layer_of(path: str) -> Layer | None:
+    return next((layer for layer in LAYERS if matches(path, layer.files)), None)
 
 
 def headers_named(name: str, includer: str, tree: Mapping[str, str]) -> list[str]:
@@ -81,7 +130,29 @@ def breaches_in(path: str, layer: Layer, tree: Mapping[str, str]) -> Iterator[st
 def breaches(tree: Mapping[str, str]) -> Iterator[str]:
     """`tree` gives the text of each C file and header."""
     for path in tree:
-        if layer := next((layer for layer in LAYERS if matches(path, layer.files)), None):
+        if layer := layer_of(path):
             yield from breaches_in(path, layer, tree)
         else:
             yield f"{path} is in no layer"
+
+
+def symbol_breaches(objects: Sequence[ObjectFile]) -> Iterator[str]:
+    """A symbol that several files define, as each heap may, must be allowed from one of them."""
+    needs: dict[str, set[str]] = {}
+    for user in objects:
+        layer = layer_of(user.source)
+        if layer is None or layer.calls is None:
+            continue
+        for symbol in sorted(user.undefined):
+            sources = [other.source for other in objects if symbol in other.defined]
+            if not sources or re.fullmatch(layer.hooks, symbol):
+                continue
+            allowed = {source for source in sources
+                       if matches(source, layer.files + layer.headers + layer.calls)}
+            needs.setdefault(user.source, set()).update(allowed)
+            if not allowed:
+                yield f"{user.source} takes {symbol} from {sources[0]}"
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        yield f"{' needs '.join(reversed(error.args[1]))}: a cycle"

@@ -32,7 +32,10 @@ if is_variable('gcinfo_dump') and is_variable('gc_shared') and runs_managed_code
     suite: ['manual', 'install'], kwargs: examples)
 endif
 
-test('layers', python, args: files('tests/test_layers.py'), env: {'PYTHONPATH': python_path},
+# The libraries whose symbols must keep to the layers. Each is compiled file by file.
+layered_libraries = [gcinfo_static, stackwalk_static, gc_core, gc_library]
+test('layers', python, env: {'PYTHONPATH': python_path},
+  args: [files('tests/test_layers.py'), meson.project_build_root(), layered_libraries],
   suite: ['gcinfo', 'stackwalk', 'gc', 'tools'], timeout: 300)
 test('breaks', find_program('breaks/run'), args: ['--build', meson.project_build_root()],
   suite: ['gcinfo', 'stackwalk', 'gc'], timeout: 900)
