@@ -13,6 +13,12 @@ typedef struct byte_reader {
     bool failed;
 } byte_reader;
 
+// Bytes of this process.
+static inline gcinfo_bytes own_bytes(uint64_t address, uint64_t size)
+{
+    return (gcinfo_bytes){(const uint8_t *)(uintptr_t)address, size, address};
+}
+
 static inline bool bytes_contain(const gcinfo_bytes *bytes, uint64_t address)
 {
     return address - bytes->address < bytes->size;

@@ -278,6 +278,64 @@ START_TEST(a_stray_signature_is_no_module_header)
 }
 END_TEST
 
+static uint64_t relocated_pointer(void *context, uint64_t address)
+{
+    gcinfo_bytes table = fixture_elf_section(context, ".rela.dyn");
+    const Elf64_Rela *relocations = (const Elf64_Rela *)table.data;
+    for (size_t index = 0; index < table.size / sizeof *relocations; index++) {
+        if (relocations[index].r_offset == address) {
+            return (uint64_t)relocations[index].r_addend;
+        }
+    }
+    return 0;
+}
+
+START_TEST(a_section_is_found_where_its_symbol_is)
+{
+    open_captured(_i);
+    gcinfo_bytes header = module_bytes();
+    header.size = file.memory.address + file.memory.size - header.address;
+    gcinfo_pointer_reader reader = _i < SHARED_LIBRARIES ? relocated_pointer : NULL;
+    gcinfo_section frozen;
+    assert_ok(
+        gcinfo_find_section(header, GCINFO_SECTION_FROZEN_OBJECTS, reader, &file.elf, &frozen));
+    ck_assert_uint_eq(frozen.address, fixture_symbol(&file, "__FrozenSegmentStart"));
+    // The program has no frozen object, so there is only the null type that ends them.
+    ck_assert_uint_eq(frozen.size, sizeof(uint64_t));
+
+    gcinfo_section missing = frozen;
+    assert_ok(gcinfo_find_section(header, UINT32_MAX, reader, &file.elf, &missing));
+    ck_assert_uint_eq(missing.address | missing.size, 0);
+
+    gcinfo_module module;
+    assert_ok(gcinfo_read_module(header, &module));
+    uint64_t size =
+        GCINFO_MODULE_HEADER_SIZE + (uint64_t)module.section_count * module.section_size;
+    gcinfo_bytes cut = copy_exactly(header, size - 1);
+    assert_status(gcinfo_find_section(cut, UINT32_MAX, NULL, NULL, &missing),
+                  GCINFO_NO_MODULE_HEADER);
+    free_copy(cut);
+}
+END_TEST
+
+// The kernel is linked at a fixed address, so its pointers need no relocation.
+START_TEST(a_loaded_header_needs_no_size)
+{
+    open_captured(KERNEL_X64);
+    gcinfo_module module;
+    gcinfo_section section;
+    assert_ok(gcinfo_read_loaded_module(module_bytes().data, &module));
+    ck_assert_uint_eq(module.gcinfo_version, GCINFO_NET10);
+    assert_ok(
+        gcinfo_find_loaded_section(module_bytes().data, GCINFO_SECTION_FROZEN_OBJECTS, &section));
+    ck_assert_uint_eq(section.address, fixture_symbol(&file, "__FrozenSegmentStart"));
+    assert_ok(gcinfo_find_loaded_section(module_bytes().data, GCINFO_SECTION_GC_STATICS, &section));
+    ck_assert_uint_eq(section.size, 0); // it has no static reference
+    assert_status(gcinfo_read_loaded_module(NULL, &module), GCINFO_NO_MODULE_HEADER);
+    assert_status(gcinfo_find_loaded_section(NULL, 0, &section), GCINFO_NO_MODULE_HEADER);
+}
+END_TEST
+
 // --- Names
 
 #define CHECK_MESSAGE(name, message) ck_assert_str_eq(gcinfo_status_message(name), message);
@@ -316,6 +374,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_module_header_names_the_release, 0, SHARED_LIBRARIES);
     tcase_add_test(tests, each_ready_to_run_version_has_its_gcinfo_version);
     tcase_add_test(tests, a_stray_signature_is_no_module_header);
+    tcase_add_loop_test(tests, a_section_is_found_where_its_symbol_is, 0, CAPTURED_IMAGES);
+    tcase_add_test(tests, a_loaded_header_needs_no_size);
     tcase_add_test(test_case(suite, "names"), statuses_and_registers_have_names);
     return suite;
 }

@@ -34,6 +34,32 @@ gcinfo_error gcinfo_read_module(gcinfo_bytes bytes, gcinfo_module *module);
 // The same for the first such header anywhere in `bytes`.
 gcinfo_error gcinfo_find_module(gcinfo_bytes bytes, gcinfo_module *module);
 
+// The same for a header in this process. A null `header` is GCINFO_NO_MODULE_HEADER.
+gcinfo_error gcinfo_read_loaded_module(const void *header, gcinfo_module *module);
+
+// The header lists the module's sections by number. A collector needs these two.
+enum {
+    GCINFO_SECTION_GC_STATICS = 201,
+    GCINFO_SECTION_FROZEN_OBJECTS = 206,
+};
+
+typedef struct gcinfo_section {
+    uint64_t address;
+    uint64_t size;
+} gcinfo_section;
+
+// Returns the pointer that lies at `address`, as it is after relocation.
+typedef uint64_t (*gcinfo_pointer_reader)(void *context, uint64_t address);
+
+// Finds a section of the module whose header starts `bytes`, or sets `*section` to zeros if it has
+// none with that number. `read_pointer` may be null if the bytes have been relocated.
+gcinfo_error gcinfo_find_section(gcinfo_bytes bytes, uint32_t id,
+                                 gcinfo_pointer_reader read_pointer, void *context,
+                                 gcinfo_section *section);
+
+// The same for a header in this process, where the section's address is a pointer.
+gcinfo_error gcinfo_find_loaded_section(const void *header, uint32_t id, gcinfo_section *section);
+
 // --- Functions
 
 enum {

@@ -34,14 +34,7 @@ enum {
     LOADED_MACHINE_ARM64 = 183,
     LOADED_SEGMENT_MAPPED = 1,
     LOADED_SEGMENT_EH_FRAME_HDR = 0x6474e550,
-    // What gcinfo_read_module reads: the header, and the id of its first section.
-    MODULE_START_SIZE = GCINFO_MODULE_HEADER_SIZE + sizeof(uint32_t),
 };
-
-static gcinfo_bytes own_bytes(uint64_t address, uint64_t size)
-{
-    return (gcinfo_bytes){(const uint8_t *)(uintptr_t)address, size, address};
-}
 
 // The segment of that type which contains `address`, or with an address of zero the first.
 static gcinfo_bytes find_loaded_segment(const loaded_header *header, uint32_t type,
@@ -76,8 +69,7 @@ gcinfo_error gcinfo_open_loaded_elf(gcinfo_image *image, const gcinfo_loaded_elf
         .eh_frame_hdr = find_loaded_segment(header, LOADED_SEGMENT_EH_FRAME_HDR, 0),
     };
     gcinfo_module module;
-    gcinfo_error error =
-        gcinfo_read_module(own_bytes((uintptr_t)loaded->module_header, MODULE_START_SIZE), &module);
+    gcinfo_error error = gcinfo_read_loaded_module(loaded->module_header, &module);
     if (error.status) {
         return error;
     }

@@ -14,11 +14,6 @@ static const gcinfo_cpu program_cpu = GCINFO_X64;
 static const gcinfo_cpu program_cpu = GCINFO_ARM64;
 #endif
 
-enum {
-    // The header is recognized by the number of its first section, which follows it.
-    MODULE_HEADER_SPAN = GCINFO_MODULE_HEADER_SIZE + sizeof(uint32_t)
-};
-
 static gcinfo_bytes bytes_of_range(stackwalk_range range)
 {
     uintptr_t start = (uintptr_t)range.start;
@@ -28,10 +23,8 @@ static gcinfo_bytes bytes_of_range(stackwalk_range range)
 
 static gcinfo_error open_own_tables(gcinfo_image *methods, const stackwalk_sections *sections)
 {
-    const uint8_t *header = sections->module_header;
-    gcinfo_bytes header_bytes = {header, header ? MODULE_HEADER_SPAN : 0, (uintptr_t)header};
     gcinfo_module module;
-    gcinfo_error error = gcinfo_read_module(header_bytes, &module);
+    gcinfo_error error = gcinfo_read_loaded_module(sections->module_header, &module);
     if (error.status) {
         return error;
     }
