@@ -50,7 +50,7 @@ foreach heap, objects : {'blocks': 'method-table', 'segments': 'type-id'}
   )
 endforeach
 
-fuzzed_tool = static_library('fuzzed-tool', tool_sources,
+fuzzed_tool = static_library('fuzzed-tool', tool_sources, dump_sources,
   c_args: [tool_settings['c_args'], '-Dmain=tool_main', '-Wno-missing-prototypes'],
   include_directories: tool_settings['include_directories'],
   dependencies: [fuzzing_dep, tool_deps],

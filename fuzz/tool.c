@@ -140,7 +140,7 @@ static void call_main(const tool_input *input)
 void run_tool(const char *command, const tool_input *input)
 {
     static char words[LONGEST_COMMAND];
-    snprintf(words, sizeof words, PROGRAM_NAME " %s", command);
+    snprintf(words, sizeof words, "tool %s", command);
     argument_count = 0;
     for (char *rest = words; rest;) {
         arguments[argument_count++] = strsep(&rest, " ");

@@ -28,6 +28,17 @@ CORE = ("gc/src/*", "gc/heaps/*", "gc/objects/*", "gc/include/rigel/gc.h",
           for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))
 ROOT_VISITOR = "stackwalk/include/rigel/roots.h"
 HOSTS = ("gc/abi/*", "gc/hosts/*", "gc/include/*")
+# Each folder of the tools, and the others that it may use.
+READERS = ("support", "loader", "names", "program")
+TOOL_FOLDERS = {
+    "support": (),
+    "loader": ("support",),
+    "names": ("support", "loader"),
+    "code": ("support",),
+    "program": (*READERS, "code"),
+    "paste": READERS,
+    "dump": (*READERS, "code", "paste"),
+}
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,8 @@ LAYERS = [
     Layer(("gc/hosts/posix/*", "gc/hosts/nativeaot/*"), BASE + PUBLIC + CORE + ("gc/abi/*",)),
     Layer(HOSTS, BASE + WALKER + CORE, has_libc=False),
     Layer(("dropin/*",), PUBLIC, has_libc=False),
-    Layer(("tools/*",), WALKER, "(gcinfo|stackwalk)_.*"),
+    *(Layer((f"tools/src/{folder}/*",), (*WALKER, *(f"tools/src/{used}/*" for used in uses)),
+            "(gcinfo|stackwalk)_.*") for folder, uses in TOOL_FOLDERS.items()),
     Layer(("fixtures/*",), PUBLIC),
     Layer(("examples/*",), PUBLIC),
     # A benchmark's peer is the stock runtime, which fixtures/ wraps.

@@ -13,14 +13,11 @@ if not llvm_dep.found() or not capstone_dep.found() or not zlib_dep.found()
   subdir_done()
 endif
 
+# What the commands share.
 tool_sources = files(
-  'src/answer.c',
-  'src/clauses.c',
   'src/code/arm64.c',
   'src/code/disassembler.c',
   'src/code/x64.c',
-  'src/frame.c',
-  'src/input.c',
   'src/loader/binary.c',
   'src/loader/coff.c',
   'src/loader/coff_object.c',
@@ -35,34 +32,41 @@ tool_sources = files(
   'src/loader/object.c',
   'src/loader/pdb.c',
   'src/loader/pe.c',
-  'src/main.c',
-  'src/method.c',
   'src/names/metadata.c',
   'src/names/names.c',
   'src/names/runtime_maps.c',
-  'src/options.c',
-  'src/paste.c',
-  'src/program.c',
-  'src/requests.c',
+  'src/paste/input.c',
+  'src/paste/paste.c',
+  'src/paste/requests.c',
+  'src/program/answer.c',
+  'src/program/clauses.c',
+  'src/program/frame.c',
+  'src/program/method.c',
+  'src/program/program.c',
   'src/support/address_map.c',
   'src/support/escape.c',
   'src/support/json.c',
   'src/support/memory.c',
   'src/support/output.c',
   'src/support/report.c',
-  'src/target.c',
-  'src/verify/code.c',
-  'src/verify/frames.c',
-  'src/verify/tables.c',
-  'src/verify/verify.c',
-  'src/views/details.c',
-  'src/views/frames.c',
-  'src/views/image.c',
-  'src/views/listing.c',
-  'src/views/methods.c',
-  'src/views/queries.c',
-  'src/views/slots.c',
-  'src/views/statistics.c',
+  'src/support/target.c',
+)
+
+dump_sources = files(
+  'src/dump/main.c',
+  'src/dump/options.c',
+  'src/dump/verify/code.c',
+  'src/dump/verify/frames.c',
+  'src/dump/verify/tables.c',
+  'src/dump/verify/verify.c',
+  'src/dump/views/details.c',
+  'src/dump/views/frames.c',
+  'src/dump/views/image.c',
+  'src/dump/views/listing.c',
+  'src/dump/views/methods.c',
+  'src/dump/views/queries.c',
+  'src/dump/views/slots.c',
+  'src/dump/views/statistics.c',
 )
 
 tool_settings = {
@@ -73,7 +77,8 @@ tool_settings = {
 }
 tool_deps = [llvm_dep, capstone_dep, zlib_dep]
 
-gcinfo_dump = executable('gcinfo-dump', tool_sources, dependencies: [gcinfo_dep, stackwalk_dep, tool_deps],
+gcinfo_dump = executable('gcinfo-dump', tool_sources, dump_sources,
+                         dependencies: [gcinfo_dep, stackwalk_dep, tool_deps],
                          install: true, kwargs: tool_settings)
 
 install_man('gcinfo-dump.1')

@@ -1,4 +1,4 @@
-sanitized_dump = executable('gcinfo-dump-sanitized', tool_sources,
+sanitized_dump = executable('gcinfo-dump-sanitized', tool_sources, dump_sources,
                             link_with: [sanitized_stackwalk, sanitized_gcinfo],
                             dependencies: [tool_deps, sanitizers_dep],
                             override_options: ['optimization=0'], kwargs: tool_settings)

@@ -1,8 +1,8 @@
-#include "input_limits.h"
 #include "loader/coff.h"
 #include "loader/macho.h"
 #include "loader/pdb.h"
-#include "target.h"
+#include "support/input_limits.h"
+#include "support/target.h"
 
 static bool starts_with(gcinfo_bytes contents, const char *magic)
 {

@@ -1,7 +1,7 @@
 // The COFF headers that PE images and objects share, big objects included.
 #include "loader/coff.h"
 
-#include "input_limits.h"
+#include "support/input_limits.h"
 
 #define BIG_OBJECT_SIGNATURE 0xffff0000
 

@@ -1,7 +1,7 @@
 // ELF: the header, segments and dynamic symbols.
 #include "loader/elf.h"
 
-#include "input_limits.h"
+#include "support/input_limits.h"
 
 enum {
     SMALLEST_PAGE = 4096

@@ -1,7 +1,7 @@
 // Mach-O: the header and load commands.
 #include "loader/macho.h"
 
-#include "input_limits.h"
+#include "support/input_limits.h"
 
 #include <stddef.h>
 

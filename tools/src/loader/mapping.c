@@ -1,6 +1,6 @@
 #include "loader/mapping.h"
 
-#include "input_limits.h"
+#include "support/input_limits.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -32,6 +32,8 @@
         }                                                                               \
     } while (0)
 
+typedef VECTOR(const char *) string_list;
+
 static inline int compare_numbers(uint64_t left, uint64_t right)
 {
     return (left > right) - (left < right);

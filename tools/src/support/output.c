@@ -22,7 +22,7 @@ void output_flush(void)
     output.flushed += length;
     output.used = 0;
     if (length && (fwrite(output.bytes, 1, length, stdout) != length || fflush(stdout) != 0)) {
-        fprintf(stderr, PROGRAM_NAME ": standard output: %s\n", strerror(errno));
+        fprintf(stderr, "%s: standard output: %s\n", report_command(), strerror(errno));
         exit(EXIT_FAILURE);
     }
 }

@@ -14,8 +14,19 @@ enum {
     MESSAGE_LIMIT = 4096
 };
 
+static const char *command_name = "";
 static const char *current_path;
 static int exit_status = EXIT_SUCCESS;
+
+void report_as(const char *command)
+{
+    command_name = command;
+}
+
+const char *report_command(void)
+{
+    return command_name;
+}
 
 const char *report_about(const char *path)
 {
@@ -35,7 +46,7 @@ static void print_line(const char *format, va_list arguments)
     // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): every caller has started the list
     vsnprintf(message, sizeof message, format, arguments);
     output_flush();
-    fputs(PROGRAM_NAME ": ", stderr);
+    fprintf(stderr, "%s: ", command_name);
     if (current_path) {
         escape_for_terminal(current_path, write_to_stderr);
         fputs(": ", stderr);

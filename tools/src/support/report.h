@@ -4,12 +4,15 @@
 
 #include <rigel/gcinfo_base.h>
 
-#define PROGRAM_NAME "gcinfo-dump"
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 
 enum {
     EXIT_USAGE = 2
 };
+
+// Names the command, with which every message starts.
+void report_as(const char *command);
+const char *report_command(void);
 
 // Names the file that later messages are about, and returns the previous one.
 const char *report_about(const char *path);
