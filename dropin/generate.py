@@ -104,7 +104,9 @@ def write_dropin(folder: Path, name: str, has_collector: bool) -> set[Path]:
     header += joiner.headers(WALKER_HEADERS)
     code = [*walker_code(joiner)]
     if has_collector:
-        code += collector_code(joiner, "gc/abi/*.c", "gc/hosts/kernel/*.c")
+        code += collector_code(joiner, "gc/abi/*.c", "gc/dotnet/system/*.c",
+                               "gc/dotnet/stacks/scan.c", "gc/dotnet/exports/*.c",
+                               "gc/hosts/kernel/*.c")
     write(folder / f"{name}.h", [*banner(name), *header])
     write(folder / f"{name}.c",
           [*banner(name), *joiner.expand(HERE / "source_prelude.h"), *header, *code])

@@ -49,23 +49,54 @@ threads_dep = has_posix_host ? dependency('threads') : declare_dependency()
 # What ILC's code calls; the second list is for hosts with no .NET runtime.
 gc_abi_sources = files('abi/allocators.c', 'abi/barriers.c', 'abi/bulk_move.c')
 gc_abi_entry_sources = files('abi/entries.c', 'abi/statics.c')
-gc_managed_sources = gc_abi_sources + gc_abi_entry_sources + files('hosts/posix/managed.c')
+# System.GC and thread scanning, for every host that runs C#.
+gc_dotnet_sources = files(
+  'dotnet/stacks/scan.c',
+  'dotnet/system/answers.c',
+  'dotnet/system/frozen.c',
+  'dotnet/system/hard_limit.c',
+  'dotnet/system/heap.c',
+  'dotnet/system/history.c',
+  'dotnet/system/modes.c',
+  'dotnet/system/regions.c',
+  'dotnet/system/start.c',
+)
+gc_dotnet_process_sources = files('dotnet/stacks/program.c')
+gc_dotnet_export_sources = files(
+  'dotnet/exports/objects.c',
+  'dotnet/exports/queries.c',
+  'dotnet/exports/settings.c',
+)
+gc_managed_sources = [
+  gc_abi_sources, gc_abi_entry_sources, gc_dotnet_sources, gc_dotnet_process_sources,
+  gc_dotnet_export_sources, files('hosts/posix/managed.c'),
+]
 # Kernels take this host from the drop-in.
 gc_kernel_sources = files(
   'hosts/kernel/cpu.c',
   'hosts/kernel/critical.c',
   'hosts/kernel/finalizers.c',
+  'hosts/kernel/hijack.c',
   'hosts/kernel/interrupts.c',
-  'hosts/kernel/objects.c',
-  'hosts/kernel/queries.c',
+  'hosts/kernel/lock.c',
+  'hosts/kernel/rest.c',
   'hosts/kernel/roots.c',
-  'hosts/kernel/settings.c',
   'hosts/kernel/start.c',
+  'hosts/kernel/state.c',
   'hosts/kernel/transitions.c',
   'hosts/kernel/world.c',
 )
 runs_managed_code = (has_posix_host and get_option('gc_objects') == 'method-table'
   and host_machine.cpu_family() in ['x86_64', 'aarch64'])
+
+# Only for the compiler's warnings, the linters and the test of the layers.
+if runs_managed_code
+  gc_kernel_host = static_library('kernel-host', gc_kernel_sources,
+    c_args: freestanding_args + '-DRGC_ABI_THREAD=RGC_ABI_THREAD_IN_CPU',
+    include_directories: [gc_include, gcinfo_include],
+    build_by_default: false,
+  )
+endif
 
 gc_args = gc_heap_args[get_option('gc_heap')] + gc_objects_args[get_option('gc_objects')]
 gc_core = static_library('gc-core', gc_core_sources, gc_heap_sources[get_option('gc_heap')],

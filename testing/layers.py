@@ -27,7 +27,13 @@ CORE = ("gc/src/*", "gc/heaps/*", "gc/objects/*", "gc/include/rigel/gc.h",
         *(f"gc/include/rigel/gc_{name}.h"
           for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))
 ROOT_VISITOR = "stackwalk/include/rigel/roots.h"
-HOSTS = ("gc/abi/*", "gc/hosts/*", "gc/include/*")
+HOSTS = ("gc/hosts/*", "gc/include/*")
+# What runs C# knows the collector by its public headers and its object model.
+COLLECTOR = (*PLAIN_BASE, *PUBLIC, "gc/objects/*")
+LIBRARIES = ("gcinfo/src/*", "stackwalk/src/*", *CORE)
+DOTNET = ("gc/abi/*", "gc/dotnet/*")
+# The assembly of gc/abi names the first three, which a host defines.
+HOST_HOOKS = "rgc_current_thread|rgc_abi_thread_pointer|rgc_miss_.*|rgc_host_.*"
 # Each folder of the tools, and the others that it may use.
 READERS = ("support", "loader", "names", "program")
 TOOL_FOLDERS = {
@@ -83,6 +89,13 @@ WALKER_FOLDERS = below("stackwalk/src", {
     "walk": "cpu unwind frames cache",
     "runtime": "cpu unwind frames walk",
 })
+DOTNET_FOLDERS = below("gc", {
+    "abi": "",
+    "dotnet/stacks": "abi",
+    "dotnet/system": "abi",
+    "dotnet/exports": "abi dotnet/system",
+    "hosts/kernel": "abi dotnet/stacks dotnet/system",
+})
 
 
 # A file belongs to the first that matches it.
@@ -99,7 +112,8 @@ LAYERS = [
     Layer(("stackwalk/src/shadow/*",), (*PLAIN_BASE, "stackwalk/include/*"), "stackwalk_.*",
           has_libc=False, calls=()),
     Layer(CORE, (*PLAIN_BASE, ROOT_VISITOR), "rgc_.*|stackwalk_visitor", has_libc=False),
-    Layer(("gc/hosts/posix/*", "gc/hosts/nativeaot/*"), BASE + PUBLIC + CORE + ("gc/abi/*",)),
+    *one_way(DOTNET_FOLDERS, COLLECTOR, ".*", LIBRARIES, HOST_HOOKS),
+    Layer(("gc/hosts/posix/*", "gc/hosts/nativeaot/*"), BASE + PUBLIC + CORE + DOTNET),
     Layer(HOSTS, BASE + WALKER + CORE, has_libc=False),
     Layer(("dropin/*",), PUBLIC, has_libc=False),
     *(Layer((f"tools/src/{folder}/*",), (*WALKER, *(f"tools/src/{used}/*" for used in uses)),

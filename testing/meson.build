@@ -34,6 +34,9 @@ endif
 
 # The libraries whose symbols must keep to the layers. Each is compiled file by file.
 layered_libraries = [gcinfo_static, stackwalk_static, gc_core, gc_library]
+if runs_managed_code
+  layered_libraries += gc_kernel_host
+endif
 test('layers', python, env: {'PYTHONPATH': python_path},
   args: [files('tests/test_layers.py'), meson.project_build_root(), layered_libraries],
   suite: ['gcinfo', 'stackwalk', 'gc', 'tools'], timeout: 300)

@@ -1,10 +1,6 @@
-# `run` builds the kernel for its targets. Here its C, the kernel host and the Cosmos glue are only
-# compiled, as far as this machine's compiler can.
+# `run` builds the kernel for its targets. Here its C and the Cosmos glue are only compiled, as far
+# as this machine's compiler can.
 if runs_managed_code
-  static_library('kernel-host', gc_kernel_sources,
-    c_args: freestanding_args + '-DRGC_ABI_THREAD=RGC_ABI_THREAD_IN_CPU',
-    include_directories: [gc_include, gcinfo_include],
-  )
   static_library('kernel-examples',
     'machine/host.c', 'machine/memory.c', 'machine/threads.c', 'machine/unwind.c',
     '../cosmos/rigel_cosmos.c',

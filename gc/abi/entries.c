@@ -1,5 +1,7 @@
 // The ways from managed code into the collector that may collect, where no runtime provides them.
 // Each records its caller's registers, from which the host then walks the stack.
+#include "request.h"
+
 #include <rigel/gc_abi.h>
 #include <rigel/stackwalk_entry.h>
 
@@ -8,10 +10,6 @@ STACKWALK_HANDLER void *rgc_abi_new_array(stackwalk_registers *caller, rgc_type 
                                           intptr_t length);
 STACKWALK_HANDLER void rgc_abi_collect(stackwalk_registers *caller, int32_t generation,
                                        uint32_t mode);
-
-enum {
-    COLLECT_AGGRESSIVELY = 0x10 // the runtime's form of GCCollectionMode.Aggressive
-};
 
 // The fences are for a collection that interrupts this thread.
 static void *swap_caller(rgc_thread *thread, void *caller)
@@ -43,13 +41,11 @@ void *rgc_abi_new(stackwalk_registers *caller, rgc_type type)
     return rgc_abi_new_array(caller, type, 0);
 }
 
-// Generations 0 and 1 are both the young one. A negative number means all.
 void rgc_abi_collect(stackwalk_registers *caller, int32_t generation, uint32_t mode)
 {
-    rgc_collection_kind kind = generation == 0 || generation == 1 ? RGC_MINOR : RGC_FULL;
     rgc_thread *thread = rgc_abi_thread();
     void *previous = swap_caller(thread, caller);
-    rgc_collect(thread, mode & COLLECT_AGGRESSIVELY ? RGC_THOROUGH : kind);
+    rgc_abi_request_collection(thread, generation, mode);
     swap_caller(thread, previous);
 }
 

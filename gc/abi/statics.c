@@ -1,46 +1,14 @@
 // The collector's share of starting a module, which the runtime's own start-up code would do.
-#include <rigel/gc_abi.h>
+#include "statics.h"
+
 #include <rigel/gc_lifetime.h>
-
-typedef struct module_header {
-    uint32_t signature;
-    uint16_t major;
-    uint16_t minor;
-    uint32_t flags;
-    uint16_t section_count;
-    uint8_t section_size;
-    uint8_t section_type;
-} module_header;
-
-typedef struct module_section {
-    uint32_t id;
-    uint32_t length; // from .NET 11; flags before
-    char *start;
-    char *end; // up to .NET 10
-} module_section;
+#include <rigel/gcinfo_image.h>
 
 enum {
-    GC_STATICS_SECTION = 201,
-    FROZEN_OBJECTS_SECTION = 206,
     // In the low bits of a static base that has no object yet.
     BASE_IS_UNINITIALIZED = 1,
     BASE_HAS_INITIAL_DATA = 2,
 };
-
-static char *find_section(const module_header *header, uint32_t id, size_t *size)
-{
-    for (size_t index = 0; index < header->section_count; index++) {
-        const module_section *section =
-            (const module_section *)((const char *)(header + 1) + index * header->section_size);
-        if (section->id == id) {
-            bool has_end = header->section_size >= sizeof *section;
-            *size = has_end ? (size_t)(section->end - section->start) : section->length;
-            return section->start;
-        }
-    }
-    *size = 0;
-    return NULL;
-}
 
 static uintptr_t follow_offset(const void *place)
 {
@@ -74,19 +42,30 @@ static bool start_static_base(rgc_thread *thread, char *base)
     return true;
 }
 
+bool rgc_abi_add_frozen_objects(rgc_heap *heap, const void *header, rgc_range *frozen)
+{
+    gcinfo_section objects;
+    if (gcinfo_find_loaded_section(header, GCINFO_SECTION_FROZEN_OBJECTS, &objects).status) {
+        return false;
+    }
+    if (objects.size <= RGC_HEADER_SIZE) {
+        return true;
+    }
+    *frozen = (rgc_range){.start = (char *)objects.address + RGC_HEADER_SIZE,
+                          .size = objects.size - RGC_HEADER_SIZE};
+    return rgc_add_frozen(heap, frozen);
+}
+
 bool rgc_abi_start_module(rgc_thread *thread, const void *header, rgc_range *frozen)
 {
-    size_t size = 0;
-    char *objects = find_section(header, FROZEN_OBJECTS_SECTION, &size);
-    if (size > RGC_HEADER_SIZE) {
-        *frozen = (rgc_range){.start = objects + RGC_HEADER_SIZE, .size = size - RGC_HEADER_SIZE};
-        if (!rgc_add_frozen(thread->heap, frozen)) {
-            return false;
-        }
+    gcinfo_section bases;
+    if (gcinfo_find_loaded_section(header, GCINFO_SECTION_GC_STATICS, &bases).status ||
+        !rgc_abi_add_frozen_objects(thread->heap, header, frozen)) {
+        return false;
     }
-    const char *bases = find_section(header, GC_STATICS_SECTION, &size);
-    for (size_t offset = 0; offset < size; offset += sizeof(int32_t)) {
-        if (!start_static_base(thread, (char *)follow_offset(bases + offset))) {
+    for (size_t offset = 0; offset < bases.size; offset += sizeof(int32_t)) {
+        const char *entry = (const char *)bases.address + offset;
+        if (!start_static_base(thread, (char *)follow_offset(entry))) {
             return false;
         }
     }

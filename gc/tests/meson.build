@@ -101,7 +101,8 @@ static_library('gc-bump-alone', gc_heap_sources['bump'],
 if runs_managed_code and host_machine.cpu_family() == 'x86_64'
   # The link drops the rest of these files, and with it all that they need of a kernel.
   test('rendezvous', executable('rendezvous', 'test_rendezvous.c',
-    '../hosts/kernel/interrupts.c', '../hosts/kernel/transitions.c',
+    '../hosts/kernel/hijack.c', '../hosts/kernel/interrupts.c', '../hosts/kernel/rest.c',
+    '../hosts/kernel/state.c', '../hosts/kernel/transitions.c',
     c_args: '-ffunction-sections',
     link_args: '-Wl,--gc-sections',
     include_directories: gc_include,

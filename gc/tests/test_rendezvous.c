@@ -1,11 +1,11 @@
 // A kernel thread's side of a collection, with this file as its CPU. The other CPU, which collects,
 // acts whenever this one spins.
-#include "../hosts/kernel/kernel.h"
+#include "../hosts/kernel/cpu.h"
+#include "../hosts/kernel/state.h"
 
 #include <testing.h>
 
-rgc_kernel_state rgc_kernel;
-const char rgc_kernel_trampoline[1];
+extern RGC_ABI_HIDDEN const char rgc_kernel_trampoline[];
 
 static rgc_kernel_thread stopped;
 static stackwalk_registers saved;
@@ -39,6 +39,24 @@ uintptr_t rgc_host_enter_critical(void *host)
 void rgc_host_leave_critical(void *host, uintptr_t entered)
 {
     (void)host, (void)entered;
+}
+
+bool rgc_host_mask_interrupts(void *host)
+{
+    (void)host;
+    return false;
+}
+
+void rgc_host_unmask_interrupts(void *host)
+{
+    (void)host;
+    ck_abort_msg("interrupts were masked to begin with");
+}
+
+void rgc_host_yield(void *host)
+{
+    (void)host;
+    ck_abort_msg("a thread yielded with interrupts masked");
 }
 
 START_TEST(an_interrupted_thread_resumes_only_after_the_collection)

@@ -29,7 +29,7 @@ BREACHES = [
     ("stackwalk/src/elsewhere/new.c", ""),
     ("gc/src/new.c", "#  include <rigel/stackwalk.h>"),
     ("gc/src/new.c", "#include <rigel/gc_posix.h>"),
-    ("gc/heaps/new.c", '#include "../hosts/kernel/kernel.h"'),
+    ("gc/heaps/new.c", '#include "../hosts/kernel/state.h"'),
     ("gc/objects/new.h", "int gcinfo_live_slots();"),
     ("gc/hosts/kernel/new.c", "#include <stdio.h>"),
     ("gc/hosts/posix/new.c", '#include "../../../stackwalk/src/frames/state.h"'),
@@ -47,6 +47,8 @@ SYMBOL_BREACHES = [
     ("stackwalk/src/frames/caller.c", "stackwalk_begin", "takes"),
     ("stackwalk/src/shadow/shadow.c", "gcinfo_live_slots", "takes"),
     ("stackwalk/src/frames/caller.c", "stackwalk_step_managed", "a cycle"),
+    ("gc/dotnet/system/history.c", "rgc_kernel_heap", "takes"),
+    ("gc/hosts/kernel/rest.c", "rgc_kernel_at_rest", "a cycle"),
 ]
 
 

@@ -11,6 +11,7 @@ extern const char RhpThrowEx[], throw_end[], call_funclet[], funclet_returned[],
 extern const uint64_t preemptions_wanted;
 
 void RhpFallbackFailFast(void);
+void rigel_assertion_failed(const char *file, int line, const char *condition);
 
 static stackwalk_stub describe(const char *start, const char *end, const stackwalk_layout *layout)
 {
@@ -49,6 +50,7 @@ static void start_collector(void)
         .patience_nanoseconds = patience_in_slices * shortest_slice_nanoseconds,
         // Poison makes a lost object show at once. A real kernel would leave it off.
         .heap = {.poison = true, .chunk_size = (size_t)256 * 1024, .on_event = let_other_cpu_run},
+        .memory_size = pages_free_bytes(),
     };
     const char *failure =
         rgc_kernel_start(&config, &idle_threads[0].gc, boot_stacks[0], BOOT_STACK_SIZE);
@@ -102,6 +104,13 @@ void panic(const char *message, uint64_t value)
 void RhpFallbackFailFast(void)
 {
     panic("a run-time check failed at", (uintptr_t)__builtin_return_address(0));
+}
+
+// Called only where Rigel is compiled with RIGEL_ASSERTIONS=1, as it is for the tests.
+void rigel_assertion_failed(const char *file, int line, const char *condition)
+{
+    (void)file;
+    panic(condition, (uint64_t)line);
 }
 
 // --- Hooks

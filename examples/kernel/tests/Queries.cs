@@ -165,6 +165,6 @@ static unsafe partial class Tests
     {
         int count = 0;
         RhEnumerateConfigurationValues(&count, &CountSetting);
-        return count == 3;
+        return count == 4;
     }
 }

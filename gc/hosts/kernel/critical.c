@@ -1,5 +1,10 @@
-// Critical regions. Native code leaves its rest for as long as it is in one.
-#include "kernel.h"
+#include "critical.h"
+
+#include "../../../base/assertion.h"
+#include "hijack.h"
+#include "rest.h"
+
+#include <rigel/stackwalk_entry.h>
 
 STACKWALK_HANDLER void rgc_kernel_rest_below(stackwalk_registers *caller, rgc_kernel_action action,
                                              void *argument);
@@ -7,8 +12,7 @@ STACKWALK_HANDLER void rgc_kernel_rest_below(stackwalk_registers *caller, rgc_ke
 static void check_caller_is_native(const rgc_kernel_thread *thread)
 {
     const stackwalk_registers *caller = thread->allocator.caller;
-    gcinfo_bytes code = rgc_kernel.program.methods.code;
-    if (caller != NULL && caller->pc - code.address < code.size) {
+    if (caller != NULL && rgc_kernel_is_managed_code(caller->pc)) {
         rgc_host_panic(rgc_kernel_hook_argument(),
                        "managed code was not entered by an [UnmanagedCallersOnly] method",
                        (const void *)caller->pc);
@@ -35,6 +39,7 @@ uintptr_t rgc_host_enter_critical(void *host)
 void rgc_host_leave_critical(void *host, uintptr_t entered)
 {
     rgc_kernel_thread *thread = rgc_kernel_current();
+    RIGEL_ASSERT(thread->critical_depth != 0 && thread->transition == NULL);
     if (--thread->critical_depth == 0) {
         __atomic_store_n(&thread->transition, thread->critical_transition, __ATOMIC_RELEASE);
     }
@@ -48,6 +53,7 @@ void rgc_kernel_rest_below(stackwalk_registers *own_caller, rgc_kernel_action ac
                            void *argument)
 {
     rgc_kernel_thread *thread = rgc_kernel_current();
+    RIGEL_ASSERT(thread->critical_depth != 0);
     uint32_t depth = thread->critical_depth;
     void *transition = thread->critical_transition;
     void *caller = thread->allocator.caller;

@@ -1,32 +1,28 @@
-// Entry points for finalization. The two that wait are reached by P/Invoke, and yield meanwhile.
-#include "runtime.h"
+// What the class library's finalizer thread calls. The two that wait are reached by P/Invoke, and
+// yield meanwhile.
+#include "../../dotnet/system/heap.h"
+#include "state.h"
+
+#include <rigel/gc_lifetime.h>
+
+void *RhpGetNextFinalizableObject(void);
+uint32_t RhpWaitForFinalizerRequest(void);
+void RhpSignalFinalizationComplete(uint32_t count, int32_t full_collections);
+void RhWaitForPendingFinalizers(int32_t allow_reentrant_wait);
 
 // Passes of the finalizer thread over the queue.
 static uint64_t passes_begun;
 static uint64_t passes_ended;
 
-void RhSuppressFinalize(void *object)
-{
-    if (((const rgc_object *)object)->type->flags & RGC_TYPE_HAS_FINALIZER) {
-        rgc_suppress_finalizer(object);
-    }
-}
-
-bool RhReRegisterForFinalize(void *object)
-{
-    return !(((const rgc_object *)object)->type->flags & RGC_TYPE_HAS_FINALIZER) ||
-           rgc_register_finalizer(rgc_kernel.heap, object);
-}
-
 // A finalizer may block or take any lock, so a handler is given none to run.
 void *RhpGetNextFinalizableObject(void)
 {
-    return rgc_kernel_current()->is_handler ? NULL : rgc_next_finalizable(rgc_kernel.heap);
+    return rgc_kernel_current()->is_handler ? NULL : rgc_next_finalizable(rgc_dotnet_heap);
 }
 
 static bool has_pending_finalizers(void)
 {
-    return rgc_kernel_statistics().pending_finalizers != 0;
+    return rgc_dotnet_statistics().pending_finalizers != 0;
 }
 
 static rgc_kernel_thread *finalizer_thread;

@@ -1,5 +1,9 @@
 // What the kernel tells the host around an interrupt, and asks it before it runs a thread.
-#include "kernel.h"
+#include "../../../base/assertion.h"
+#include "cpu.h"
+#include "hijack.h"
+#include "rest.h"
+#include "state.h"
 
 static uint64_t saved_pc(const void *saved)
 {
@@ -11,17 +15,20 @@ static uint64_t saved_pc(const void *saved)
 rgc_kernel_thread *rgc_kernel_enter_interrupt(rgc_kernel_thread *handler, void *saved)
 {
     rgc_kernel_thread *thread = rgc_kernel_current();
+    RIGEL_ASSERT(thread != handler && thread->interrupted == NULL);
     __atomic_store_n(&thread->interrupted_pc, saved_pc(saved), __ATOMIC_RELAXED);
     handler->is_handler = true;
     if (!handler->has_own_stack) {
         handler->stack = thread->stack;
     }
-    // Any other place is no news. The collector would answer it with an interrupt, which would be
-    // pending when the thread resumes and be news in turn, so the thread would never move.
-    bool is_news = rgc_kernel_world() == RGC_WORLD_GATHERING && thread->transition == NULL &&
-                   rgc_kernel_is_gathering_without(thread) && rgc_kernel_was_at_safe_stop(thread);
+    // The gatherer answers an arrival by interrupting every CPU. Were each interrupt an arrival,
+    // the next would be pending whenever the thread resumed, and it would never move. So only one
+    // that finds the thread at an exact place counts.
+    bool has_arrived = rgc_kernel_world() == RGC_WORLD_GATHERING && thread->transition == NULL &&
+                       rgc_kernel_is_gathering_without(thread) &&
+                       rgc_kernel_was_at_safe_stop(thread);
     __atomic_store_n(&thread->interrupted, saved, __ATOMIC_RELEASE);
-    if (is_news) {
+    if (has_arrived) {
         rgc_kernel_note_arrival();
     }
     rgc_kernel_set_current(handler);
@@ -37,11 +44,7 @@ void rgc_kernel_resume(rgc_kernel_thread *thread)
     thread->is_given_up = false;
     // Where this fails, the thread is tried again at its next interrupt.
     if (saved != NULL && thread->transition == NULL && rgc_kernel_is_gathering_without(thread)) {
-        stackwalk_context context = {.saved = saved,
-                                     .layout = rgc_kernel.config.interrupt_layout,
-                                     .stop = STACKWALK_INTERRUPTED};
-        stackwalk_hijack(&thread->hijack, &rgc_kernel.program.walker, &thread->stack, &context,
-                         (uintptr_t)rgc_kernel_trampoline);
+        rgc_kernel_hijack(thread, saved);
     }
     rgc_kernel_set_current(thread);
 }

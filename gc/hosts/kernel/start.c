@@ -1,14 +1,17 @@
 // Starting the host, and adding threads to it.
-#include "kernel.h"
+#include "../../dotnet/system/start.h"
+#include "../../dotnet/stacks/scan.h"
+#include "../../dotnet/system/heap.h"
+#include "cpu.h"
+#include "critical.h"
+#include "hijack.h"
+#include "state.h"
 
 enum {
     DEFAULT_PATIENCE_NANOSECONDS = 10 * 1000 * 1000,
     DEFAULT_FRAME_CACHE_SIZE = 64 * 1024,
-    OWN_STUB_COUNT = 3,
-    FIRST_DOTNET_RELEASE = 8,
+    OWN_STUB_COUNT = RGC_HELPER_STUB_COUNT + 1, // and the trampoline
 };
-
-rgc_kernel_state rgc_kernel;
 
 static const char no_memory_to_start[] = "there is not enough memory to start the heap";
 
@@ -23,7 +26,7 @@ static void prepare_thread(rgc_kernel_thread *thread, void *stack, size_t stack_
 void rgc_kernel_attach(rgc_kernel_thread *thread, void *stack, size_t stack_size)
 {
     prepare_thread(thread, stack, stack_size);
-    rgc_attach(rgc_kernel.heap, &thread->allocator);
+    rgc_attach(rgc_dotnet_heap, &thread->allocator);
 }
 
 void rgc_kernel_detach(rgc_kernel_thread *thread)
@@ -33,17 +36,12 @@ void rgc_kernel_detach(rgc_kernel_thread *thread)
 
 rgc_heap *rgc_kernel_heap(void)
 {
-    return rgc_kernel.heap;
+    return rgc_dotnet_heap;
 }
 
 stackwalk_program *rgc_kernel_program(void)
 {
     return &rgc_kernel.program;
-}
-
-static stackwalk_stub describe_code(const char *start, const char *end, stackwalk_stub_kind kind)
-{
-    return (stackwalk_stub){.start = (uintptr_t)start, .end = (uintptr_t)end, .kind = kind};
 }
 
 // One run of pages holds the stubs, the index and the frame cache.
@@ -58,10 +56,8 @@ static const char *start_walker(const rgc_kernel_config *config)
     if (stubs == NULL) {
         return no_memory_to_start;
     }
-    stubs[0] = describe_code(rgc_abi_barriers_start, rgc_abi_barriers_end, STACKWALK_STUB_LEAF);
-    stubs[1] = describe_code(rgc_abi_allocators_start, rgc_abi_allocators_end, STACKWALK_STUB_LEAF);
-    stubs[2] = describe_code(rgc_kernel_trampoline_start, rgc_kernel_trampoline_end,
-                             STACKWALK_STUB_OPAQUE);
+    rgc_dotnet_describe_helpers(stubs);
+    stubs[RGC_HELPER_STUB_COUNT] = rgc_kernel_describe_trampoline();
     for (uint32_t index = 0; index < config->stub_count; index++) {
         stubs[OWN_STUB_COUNT + index] = config->stubs[index];
     }
@@ -79,15 +75,14 @@ static const char *start_walker(const rgc_kernel_config *config)
 static const char *start_heap(rgc_kernel_config *config, rgc_thread *thread)
 {
     static rgc_range frozen_objects;
-    uint32_t version = rgc_kernel.program.methods.target.version;
-    config->heap.cards = RGC_GENERATIONS ? rgc_abi_cards : NULL;
-    config->heap.dotnet_version = FIRST_DOTNET_RELEASE + version - GCINFO_NET8;
-    rgc_kernel.start_nanoseconds = rgc_kernel_now();
-    rgc_kernel.heap = rgc_create(&config->heap);
-    if (rgc_kernel.heap == NULL) {
+    rgc_dotnet_set_machine((rgc_dotnet_machine){config->memory_size, RGC_USUAL_HIGH_LOAD_PERCENT});
+    rgc_dotnet_configure(&config->heap, &rgc_kernel.program.methods);
+    rgc_heap *heap = rgc_create(&config->heap);
+    if (heap == NULL) {
         return no_memory_to_start;
     }
-    rgc_attach(rgc_kernel.heap, thread);
+    rgc_dotnet_start(heap);
+    rgc_attach(heap, thread);
     bool has_started =
         rgc_abi_start_module(thread, config->sections.module_header, &frozen_objects);
     return has_started ? NULL : no_memory_to_start;
@@ -97,7 +92,7 @@ const char *rgc_kernel_start(const rgc_kernel_config *config, rgc_kernel_thread 
                              void *stack, size_t stack_size)
 {
     const stackwalk_layout *layout = config->interrupt_layout;
-    if (rgc_kernel.heap != NULL) {
+    if (rgc_dotnet_heap != NULL) {
         return "the heap has been started already";
     }
     if ((uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack >= stack_size) {

@@ -1,92 +1,40 @@
-// How a thread comes to rest and leaves it again: P/Invokes, polls and hijacks.
-#include "kernel.h"
+// What compiled code calls as it enters and leaves native code, polls and throws.
+#include "critical.h"
+#include "hijack.h"
+#include "rest.h"
+#include "state.h"
 
-uint32_t RhpTrapThreads;
+#include <rigel/stackwalk_entry.h>
 
 STACKWALK_HANDLER void rgc_kernel_enter_native(void *frame);
 STACKWALK_HANDLER void rgc_kernel_poll(stackwalk_registers *caller);
-STACKWALK_HANDLER void rgc_kernel_hijack_arrived(stackwalk_registers *registers);
 void RhpPInvokeReturn(void *frame);
 void RhpReversePInvoke(void **frame);
 void RhpReversePInvokeReturn(void **frame);
 
-// --- Waiting
-
-bool rgc_kernel_can_yield(const rgc_kernel_thread *thread)
-{
-    return thread->had_interrupts && !thread->is_handler && !thread->is_yielding;
-}
-
-bool rgc_kernel_is_held(const rgc_kernel_thread *thread)
-{
-    return rgc_kernel_is_gathering_without(thread) && rgc_kernel_can_yield(thread);
-}
-
-void rgc_kernel_pass_time(rgc_kernel_thread *thread)
-{
-    rgc_kernel_relax();
-    if (!rgc_kernel_can_yield(thread)) {
-        return;
-    }
-    thread->is_yielding = true;
-    rgc_host_unmask_interrupts(rgc_kernel_hook_argument());
-    rgc_host_yield(rgc_kernel_hook_argument());
-    rgc_host_mask_interrupts(rgc_kernel_hook_argument());
-    thread->is_yielding = false;
-    thread->had_interrupts = true;
-}
-
-void rgc_kernel_wait_while_held(rgc_kernel_thread *thread)
-{
-    if (rgc_kernel_is_held(thread)) {
-        rgc_kernel_note_arrival();
-    }
-    while (rgc_kernel_is_held(thread)) {
-        rgc_kernel_pass_time(thread);
-    }
-}
-
-void rgc_kernel_end_rest(void **field)
-{
-    void *value = __atomic_exchange_n(field, NULL, __ATOMIC_SEQ_CST);
-    while (rgc_kernel_world() & RGC_WORLD_STOPPED) {
-        __atomic_store_n(field, value, __ATOMIC_RELEASE);
-        while (rgc_kernel_world() & RGC_WORLD_STOPPED) {
-            rgc_kernel_relax();
-        }
-        __atomic_store_n(field, NULL, __ATOMIC_SEQ_CST);
-    }
-}
-
-// Rests at `frame` for as long as a collection wants. Interrupts are masked.
-static void wait_at(rgc_kernel_thread *thread, void *frame)
-{
-    __atomic_store_n(&thread->transition, frame, __ATOMIC_RELEASE);
-    rgc_kernel_wait_while_held(thread);
-    rgc_kernel_end_rest(&thread->transition);
-}
-
-static bool mask_for_waiting(rgc_kernel_thread *thread)
-{
-    thread->had_interrupts = rgc_host_mask_interrupts(rgc_kernel_hook_argument());
-    return thread->had_interrupts;
-}
-
-static void restore_interrupts(bool had_interrupts)
-{
-    if (had_interrupts) {
-        rgc_host_unmask_interrupts(rgc_kernel_hook_argument());
-    }
-}
-
-static void wait_masked_at(rgc_kernel_thread *thread, void *frame)
-{
-    bool had_interrupts = mask_for_waiting(thread);
-    wait_at(thread, frame);
-    restore_interrupts(had_interrupts);
-}
-
 // --- P/Invoke. A hook that is written in C# makes no transitions inside a critical region.
+
+// A transition frame has the return address, the frame pointer, a word that we leave alone, flags
+// that say that only SP follows, and SP. Its method has saved all the other registers.
+// clang-format off
+#ifdef __x86_64__
+STACKWALK_ASM_FUNCTION(RhpPInvoke,
+    "mov (%rsp), %rax\n"
+    "mov %rax, (%rdi)\n"
+    "mov %rbp, 8(%rdi)\n"
+    "movq $0x8000, 24(%rdi)\n"
+    "lea 8(%rsp), %rax\n"
+    "mov %rax, 32(%rdi)\n"
+    "jmp rgc_kernel_enter_native\n");
+#else
+STACKWALK_ASM_FUNCTION(RhpPInvoke,
+    "stp x29, x30, [x0]\n"
+    "mov x9, 0x400\n"
+    "mov x10, sp\n"
+    "stp x9, x10, [x0, 24]\n"
+    "b rgc_kernel_enter_native\n");
+#endif
+// clang-format on
 
 void rgc_kernel_enter_native(void *frame)
 {
@@ -102,7 +50,7 @@ static void *leave_native(void)
     void *frame = __atomic_exchange_n(&thread->transition, NULL, __ATOMIC_SEQ_CST);
     if (__builtin_expect(rgc_kernel_world() != 0, 0) && frame != NULL) {
         __atomic_store_n(&thread->transition, frame, __ATOMIC_RELEASE);
-        wait_masked_at(thread, frame);
+        rgc_kernel_mask_and_rest_at(thread, frame);
     }
     return frame;
 }
@@ -123,24 +71,7 @@ void RhpReversePInvokeReturn(void **frame)
     rgc_kernel_enter_native(*frame);
 }
 
-// --- Polls and hijacks
-
-// A hijacked method may have jumped to an entry point, which then saw the trampoline as its caller.
-static void restore_caller(rgc_kernel_thread *thread, stackwalk_registers *caller)
-{
-    if (caller->pc == (uintptr_t)rgc_kernel_trampoline) {
-        stackwalk_unhijack(&thread->hijack);
-        caller->pc = thread->hijack.return_address;
-    }
-}
-
-void rgc_kernel_save_caller(rgc_kernel_thread *thread, stackwalk_registers *caller,
-                            stackwalk_transition *frame)
-{
-    restore_caller(thread, caller);
-    stackwalk_context context = {.saved = caller, .stop = STACKWALK_AT_CALL};
-    stackwalk_save_transition(rgc_kernel.program.methods.target, &context, frame);
-}
+// --- Polls
 
 void rgc_kernel_poll(stackwalk_registers *caller)
 {
@@ -148,28 +79,18 @@ void rgc_kernel_poll(stackwalk_registers *caller)
     if (thread->critical_depth != 0) {
         return;
     }
-    bool had_interrupts = mask_for_waiting(thread);
-    if ((rgc_kernel_world() & RGC_WORLD_STOPPED) || rgc_kernel_is_held(thread)) {
+    bool had_interrupts = rgc_kernel_mask_for_waiting(thread);
+    if (rgc_kernel_is_world_stopped() || rgc_kernel_is_held(thread)) {
         stackwalk_transition frame;
         rgc_kernel_save_caller(thread, caller, &frame);
-        wait_at(thread, &frame);
+        rgc_kernel_rest_at(thread, &frame);
     }
-    restore_interrupts(had_interrupts);
+    rgc_kernel_restore_interrupts(had_interrupts);
 }
 
 STACKWALK_DEFINE_ENTRY(RhpGcPoll, rgc_kernel_poll);
 
-void rgc_kernel_hijack_arrived(stackwalk_registers *registers)
-{
-    rgc_kernel_thread *thread = rgc_kernel_current();
-    stackwalk_context context = stackwalk_hijack_arrived(&thread->hijack, registers);
-    stackwalk_transition frame;
-    stackwalk_save_transition(rgc_kernel.program.methods.target, &context, &frame);
-    __atomic_fetch_add(&rgc_kernel.scans.hijacked_returns, 1, __ATOMIC_RELAXED);
-    if (thread->critical_depth == 0) {
-        wait_masked_at(thread, &frame);
-    }
-}
+// --- Throws
 
 void rgc_kernel_unhijack(void)
 {
@@ -181,7 +102,7 @@ void rgc_kernel_unhijack(void)
 void rgc_kernel_unhijack_caller(stackwalk_registers *caller)
 {
     uintptr_t entered = rgc_kernel_enter();
-    restore_caller(rgc_kernel_current(), caller);
+    rgc_kernel_restore_caller(rgc_kernel_current(), caller);
     rgc_kernel_unhijack();
     rgc_kernel_leave(entered);
 }

@@ -1,57 +1,23 @@
-// The heap's lock, and stopping the world.
+// Stopping the world.
 //
 // Stopping freezes every thread where it is. If some are then in places that GCInfo does not
 // describe, the collector lets go of the lock and gathers them: they run on, hijacked, while the
 // others are held. Then it freezes them all and looks again.
-#include "kernel.h"
+#include "../../../base/assertion.h"
+#include "../../dotnet/system/heap.h"
+#include "cpu.h"
+#include "critical.h"
+#include "lock.h"
+#include "rest.h"
+#include "state.h"
 
 enum {
-    // With no news, look again this often: that interrupts the other CPUs at new instructions. If
-    // their handlers take longer, the stragglers never get to run, so the time then doubles.
+    // With no arrival, look again this often: that interrupts the other CPUs at new instructions.
+    // If their handlers take longer, the stragglers never get to run, so the time then doubles.
     GATHERING_NANOSECONDS = 200 * 1000,
     // What handlers may allocate during a gathering before they start a collection of their own.
     GATHERING_BUDGET = 256 * 1024,
 };
-
-// --- The lock. It is fair, so that a CPU that collects again and again starves no handler.
-
-static uint32_t next_ticket;
-static uint32_t served_ticket;
-
-void rgc_host_unlock(void *host)
-{
-    (void)host;
-    __atomic_store_n(&served_ticket, served_ticket + 1, __ATOMIC_RELEASE);
-}
-
-static void wait_for_ticket(void)
-{
-    uint32_t ticket = __atomic_fetch_add(&next_ticket, 1, __ATOMIC_RELAXED);
-    while (__atomic_load_n(&served_ticket, __ATOMIC_ACQUIRE) != ticket) {
-        rgc_kernel_relax();
-    }
-}
-
-static void wait_for_lock(rgc_kernel_thread *thread, void *host)
-{
-    for (wait_for_ticket(); rgc_kernel_is_held(thread); wait_for_ticket()) {
-        rgc_host_unlock(host);
-        rgc_kernel_wait_while_held(thread);
-    }
-}
-
-void rgc_host_lock(void *host)
-{
-    uint32_t ticket = __atomic_load_n(&served_ticket, __ATOMIC_ACQUIRE);
-    if (__atomic_compare_exchange_n(&next_ticket, &ticket, ticket + 1, false, __ATOMIC_ACQUIRE,
-                                    __ATOMIC_RELAXED)) {
-        if (!rgc_kernel_is_held(rgc_kernel_current())) {
-            return;
-        }
-        rgc_host_unlock(host);
-    }
-    rgc_kernel_at_rest(wait_for_lock, host);
-}
 
 // --- Freezing
 
@@ -66,38 +32,31 @@ static void wait_until_at_rest(rgc_kernel_thread *thread)
             return;
         }
         if (saved != NULL) {
-            thread->stopped = (stackwalk_context){.saved = saved,
-                                                  .layout = rgc_kernel.config.interrupt_layout,
-                                                  .stop = STACKWALK_INTERRUPTED};
+            thread->stopped = rgc_kernel_interrupt_context(saved);
             return;
         }
     }
 }
 
-static bool is_in_managed_code(const rgc_kernel_thread *thread)
-{
-    gcinfo_bytes code = rgc_kernel.program.methods.code;
-    return thread->interrupted_pc - code.address < code.size;
-}
-
 static void freeze_world(void *host, const rgc_thread *collector)
 {
+    RIGEL_ASSERT(rgc_kernel_holds_lock() && !rgc_kernel_is_world_stopped());
     __atomic_fetch_or(&RhpTrapThreads, RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
     rgc_host_interrupt_cpus(host);
-    for (rgc_thread *each = rgc_first_thread(rgc_kernel.heap); each != NULL; each = each->next) {
+    for (rgc_thread *each = rgc_first_thread(rgc_dotnet_heap); each != NULL; each = each->next) {
         rgc_kernel_thread *thread = (rgc_kernel_thread *)each;
         if (each != collector) {
             wait_until_at_rest(thread);
-            each->at_safepoint =
-                thread->stopped.stop == STACKWALK_IN_PINVOKE || is_in_managed_code(thread);
+            each->at_safepoint = thread->stopped.stop == STACKWALK_IN_PINVOKE ||
+                                 rgc_kernel_is_managed_code(thread->interrupted_pc);
         }
     }
 }
 
 void rgc_host_resume_world(void *host, rgc_thread *collector)
 {
-    (void)host;
-    (void)collector;
+    (void)host, (void)collector;
+    RIGEL_ASSERT(rgc_kernel_holds_lock() && rgc_kernel_is_world_stopped());
     __atomic_fetch_and(&RhpTrapThreads, ~(uint32_t)RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
 }
 
@@ -114,9 +73,12 @@ static bool is_straggler(const rgc_kernel_thread *thread)
 static uint64_t stragglers_fingerprint(void)
 {
     uint64_t sum = 0;
-    for (rgc_thread *each = rgc_first_thread(rgc_kernel.heap); each != NULL; each = each->next) {
+    for (rgc_thread *each = rgc_first_thread(rgc_dotnet_heap); each != NULL; each = each->next) {
         const rgc_kernel_thread *thread = (const rgc_kernel_thread *)each;
-        sum = is_straggler(thread) ? (sum + 2 * thread->interrupted_pc) | 1 : sum;
+        if (is_straggler(thread)) {
+            // The lowest bit says that there is one, and the others sum their PCs.
+            sum = (sum + 2 * thread->interrupted_pc) | 1;
+        }
     }
     return sum;
 }
@@ -124,29 +86,31 @@ static uint64_t stragglers_fingerprint(void)
 static void give_up_on_stragglers(void)
 {
     rgc_kernel.scans.timeouts++;
-    for (rgc_thread *each = rgc_first_thread(rgc_kernel.heap); each != NULL; each = each->next) {
+    for (rgc_thread *each = rgc_first_thread(rgc_dotnet_heap); each != NULL; each = each->next) {
         rgc_kernel_thread *thread = (rgc_kernel_thread *)each;
-        thread->is_given_up |= is_straggler(thread);
+        if (is_straggler(thread)) {
+            thread->is_given_up = true;
+        }
     }
 }
 
 static void let_stragglers_run(rgc_kernel_thread *thread, void *nanoseconds)
 {
     uint64_t arrivals = __atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED);
-    uint64_t start = rgc_kernel_now();
+    uint64_t start = rgc_dotnet_now();
     __atomic_store_n(&RhpTrapThreads, RGC_WORLD_GATHERING, __ATOMIC_SEQ_CST);
     rgc_host_unlock(rgc_kernel_hook_argument());
     do {
         rgc_kernel_pass_time(thread);
     } while (__atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED) == arrivals &&
-             rgc_kernel_now() - start < *(const uint64_t *)nanoseconds);
-    wait_for_ticket();
+             rgc_dotnet_now() - start < *(const uint64_t *)nanoseconds);
+    rgc_kernel_wait_for_lock();
 }
 
 // Handlers may collect during a gathering, and no straggler can move while they do.
 static uint64_t running_time(void)
 {
-    return rgc_kernel_now() - rgc_kernel_statistics().total_pause_nanoseconds;
+    return rgc_dotnet_now() - rgc_dotnet_statistics().total_pause_nanoseconds;
 }
 
 static void gather_threads(void *host, rgc_kernel_thread *collector)
@@ -154,9 +118,10 @@ static void gather_threads(void *host, rgc_kernel_thread *collector)
     uint64_t start = running_time();
     // A kernel with no clock has no way to bound the wait.
     uint64_t patience = start != 0 ? rgc_kernel.config.patience_nanoseconds : 0;
-    if (rgc_get_budget(rgc_kernel.heap) < GATHERING_BUDGET) {
-        rgc_set_budget(rgc_kernel.heap, GATHERING_BUDGET);
+    if (rgc_get_budget(rgc_dotnet_heap) < GATHERING_BUDGET) {
+        rgc_set_budget(rgc_dotnet_heap, GATHERING_BUDGET);
     }
+    RIGEL_ASSERT(rgc_kernel.gatherer == NULL);
     __atomic_store_n(&rgc_kernel.gatherer, collector, __ATOMIC_RELAXED);
     uint64_t interval = GATHERING_NANOSECONDS;
     for (uint64_t stragglers = stragglers_fingerprint(); stragglers != 0;) {
@@ -171,7 +136,9 @@ static void gather_threads(void *host, rgc_kernel_thread *collector)
         freeze_world(host, &collector->allocator);
         uint64_t before = stragglers;
         stragglers = stragglers_fingerprint();
-        interval *= has_run_out && stragglers == before ? 2 : 1;
+        if (has_run_out && stragglers == before) {
+            interval *= 2;
+        }
     }
     __atomic_store_n(&rgc_kernel.gatherer, NULL, __ATOMIC_RELAXED);
     __atomic_store_n(&RhpTrapThreads, RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);

@@ -1,15 +1,15 @@
-// Signals stop the threads, so managed code needs no transitions or polls.
+// Runs C# in a process with no .NET runtime. Signals stop the threads, so managed code needs no
+// transitions or polls.
+#include "../../dotnet/stacks/program.h"
+#include "../../dotnet/stacks/scan.h"
+#include "../../dotnet/system/heap.h"
+#include "../../dotnet/system/start.h"
+
 #include <rigel/gc_abi.h>
 #include <rigel/gc_managed.h>
 #include <rigel/stackwalk_entry.h>
 
 #include <unistd.h>
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these
-extern RGC_ABI_HIDDEN const uint8_t __ehdr_start[];
-extern const uint8_t __start___managedcode[], __stop___managedcode[];
-extern const void *const __start___modules[];
-// NOLINTEND(bugprone-reserved-identifier)
 
 // Guards frames that use stackalloc.
 uintptr_t __security_cookie; // NOLINT(bugprone-reserved-identifier): ILC names it
@@ -21,94 +21,65 @@ typedef struct managed_thread {
 
 static __thread managed_thread this_thread __attribute__((tls_model("initial-exec")));
 
-static struct {
-    const managed_thread *scanned;
-    gcinfo_image methods;
-    stackwalk_image image;
-    stackwalk_stub stubs[2];
-    stackwalk_walker walker;
-    stackwalk_result walks;
-    rgc_range frozen;
-    uint64_t cache[STACKWALK_CACHE_SIZE / sizeof(uint64_t)];
-} program;
+// Changed only by the thread that collects.
+static const managed_thread *scanned_thread;
+static stackwalk_result all_walks;
 
 // --- Scanning
-
-static void add_walk(const stackwalk_result *walk)
-{
-    stackwalk_result *sum = &program.walks;
-    sum->precise_frames += walk->precise_frames;
-    sum->conservative_frames += walk->conservative_frames;
-    sum->conservative_words += walk->conservative_words;
-    sum->fallback = walk->fallback.status ? walk->fallback : sum->fallback;
-    sum->failure = walk->failure.status ? walk->failure : sum->failure;
-}
 
 static void scan_native(void **low, void **high, stackwalk_visitor visit, void *context)
 {
     rgc_posix_scan_words(low, high, visit, context);
-    program.walks.conservative_words += (uint64_t)(high - low);
+    all_walks.conservative_words += (uint64_t)(high - low);
 }
 
 // The C library's frames cannot be unwound, and need not be once all managed ones lie behind.
 static bool end_past_managed_frames(void *unused, uint64_t pc, uint64_t sp, stackwalk_stub *stub)
 {
     (void)unused, (void)pc;
-    uintptr_t entry = (uintptr_t)program.scanned->outermost_entry;
+    uintptr_t entry = (uintptr_t)scanned_thread->outermost_entry;
     stub->kind = STACKWALK_STUB_TOP;
     return entry != 0 && sp > entry;
 }
 
-static void scan_managed_thread(void *thread, const rgc_posix_stack *stack, stackwalk_visitor visit,
+static void scan_managed_thread(void *thread, const rgc_posix_stack *used, stackwalk_visitor visit,
                                 void *context)
 {
-    program.scanned = thread;
-    void *caller = program.scanned->allocator->caller;
-    stackwalk_context registers = {.saved = caller, .stop = STACKWALK_AT_CALL};
-    if (caller == NULL && stack->signal_context == NULL) {
-        scan_native(stack->low, stack->high, visit, context);
-        return;
+    scanned_thread = thread;
+    rgc_dotnet_scan scan = {&rgc_dotnet_program.walker, visit, context, &all_walks};
+    uint64_t size = (uint64_t)((char *)used->high - (char *)used->low);
+    stackwalk_stack stack = {used->low, size, (uintptr_t)used->low};
+    void *caller = scanned_thread->allocator->caller;
+    if (caller != NULL) {
+        if (thread != &this_thread) {
+            // Another thread's allocation may be over, with the object still on its way back.
+            scan_native(used->low, caller, visit, context);
+        }
+        rgc_dotnet_scan_callers(&scan, &stack, caller);
+    } else if (used->signal_context != NULL) {
+        stackwalk_context registers =
+            stackwalk_signal_context(rgc_dotnet_program.methods.target.cpu, used->signal_context);
+        rgc_dotnet_scan_stack(&scan, &stack, &registers);
+    } else {
+        scan_native(used->low, used->high, visit, context);
     }
-    if (caller == NULL) {
-        registers = stackwalk_signal_context(program.methods.target.cpu, stack->signal_context);
-    } else if (thread != &this_thread) {
-        // Another thread's allocation may be over, with the object still on its way back.
-        scan_native(stack->low, caller, visit, context);
-    }
-    uint64_t size = (uint64_t)((char *)stack->high - (char *)stack->low);
-    stackwalk_walk walk;
-    stackwalk_begin(&walk, &program.walker,
-                    &(stackwalk_stack){stack->low, size, (uintptr_t)stack->low}, &registers);
-    stackwalk_scan(&walk, visit, context);
-    add_walk(&walk.result);
 }
 
 stackwalk_result rgc_managed_walks(void)
 {
-    return program.walks;
+    return all_walks;
 }
 
 // --- Starting
 
-static stackwalk_stub leaf_stub(const char *start, const char *end)
-{
-    return (stackwalk_stub){(uintptr_t)start, (uintptr_t)end, .kind = STACKWALK_STUB_LEAF};
-}
-
 static const char *start_walker(void)
 {
-    gcinfo_loaded_elf loaded = {__ehdr_start, __start___managedcode, __stop___managedcode,
-                                __start___modules[0]};
-    gcinfo_error error = gcinfo_open_loaded_elf(&program.methods, &loaded, &program.image.text);
-    program.image.methods = &program.methods;
-    program.stubs[0] = leaf_stub(rgc_abi_barriers_start, rgc_abi_barriers_end);
-    program.stubs[1] = leaf_stub(rgc_abi_allocators_start, rgc_abi_allocators_end);
-    stackwalk_config config = {&program.image, program.stubs, .image_count = 1, .stub_count = 2,
-                               .resolve = end_past_managed_frames};
-    if (!error.status) {
-        error = stackwalk_init(&program.walker, &config, program.cache, sizeof program.cache);
-    }
-    return error.status ? stackwalk_status_message(error.status) : NULL;
+    static stackwalk_stub stubs[RGC_HELPER_STUB_COUNT];
+    rgc_dotnet_describe_helpers(stubs);
+    stackwalk_config config = {
+        .stubs = stubs, .stub_count = RGC_HELPER_STUB_COUNT, .resolve = end_past_managed_frames};
+    const char *failure = rgc_dotnet_open_program();
+    return failure != NULL ? failure : rgc_dotnet_start_walker(config);
 }
 
 rgc_posix_options rgc_managed_options(void)
@@ -123,6 +94,21 @@ static rgc_thread *attach_managed_thread(void)
     return rgc_posix_attach(&options);
 }
 
+static bool start_heap(rgc_config config)
+{
+    static rgc_range frozen_objects;
+    uint64_t physical_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    rgc_dotnet_set_machine((rgc_dotnet_machine){physical_memory, RGC_USUAL_HIGH_LOAD_PERCENT});
+    rgc_dotnet_configure(&config, &rgc_dotnet_program.methods);
+    rgc_heap *heap = rgc_posix_create(&config);
+    if (heap == NULL) {
+        return false;
+    }
+    rgc_dotnet_start(heap);
+    return attach_managed_thread() != NULL &&
+           rgc_abi_start_module(&rgc_current_thread, rgc_dotnet_module(), &frozen_objects);
+}
+
 const char *rgc_managed_start(const rgc_config *config)
 {
     if (getentropy(&__security_cookie, sizeof __security_cookie) != 0) {
@@ -132,14 +118,8 @@ const char *rgc_managed_start(const rgc_config *config)
     if (failure != NULL) {
         return failure;
     }
-    rgc_config completed = config != NULL ? *config : (rgc_config){0};
-    completed.cards = rgc_abi_cards;
-    completed.dotnet_version = 8 + (uint32_t)(program.methods.target.version - GCINFO_NET8);
-    if (rgc_posix_create(&completed) == NULL || attach_managed_thread() == NULL ||
-        !rgc_abi_start_module(&rgc_current_thread, __start___modules[0], &program.frozen)) {
-        return "there is not enough memory to start the heap";
-    }
-    return NULL;
+    bool has_started = start_heap(config != NULL ? *config : (rgc_config){0});
+    return has_started ? NULL : "there is not enough memory to start the heap";
 }
 
 // --- What ILC's code calls besides gc/abi

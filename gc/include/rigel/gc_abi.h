@@ -13,7 +13,7 @@
 // entries.c      For a host with no .NET runtime: the miss routines, RhpNewFinalizable and
 //                RhpCollect, with a weak RhCollect. They set rgc_thread.caller, and need
 //                rigel-stackwalk's headers.
-// statics.c      For the same: rgc_abi_start_module.
+// statics.c      For the same: rgc_abi_start_module. It needs rigel-gcinfo.
 //
 // Barriers and allocators are leaves that never move the stack pointer. A collection may interrupt
 // them, and the bulk move, at any instruction if it scans the thread's registers conservatively.
@@ -76,7 +76,8 @@ rgc_thread *rgc_abi_thread(void);
 
 // Allocates the objects that hold a module's GC statics, holds each by a strong handle, and
 // registers its frozen objects with `frozen`, which must stay in place. `header` is the module's
-// ReadyToRun header; the module must not be dehydrated. Returns false if memory runs out.
+// ReadyToRun header; the module must not be dehydrated. Returns false if memory runs out, or if
+// that is no such header.
 bool rgc_abi_start_module(rgc_thread *thread, const void *header, rgc_range *frozen);
 
 // --- What a host that uses entries.c defines

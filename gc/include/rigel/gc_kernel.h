@@ -114,6 +114,10 @@ typedef struct rgc_kernel_config {
     size_t frame_cache_size; // default 64 KiB
 
     rgc_config heap; // the host sets `cards` and `dotnet_version`
+
+    // The memory that the page hooks draw on, for System.GC to report where the heap has no limit.
+    // By default that is the size of the address space.
+    uint64_t memory_size;
 } rgc_kernel_config;
 
 // Creates the heap and the module's GC statics, and attaches the caller as `boot_thread`. Call it

@@ -36,7 +36,7 @@ def compile_as_one(name, patterns, *flags):
     source, output = FOLDER / f"{name}.c", FOLDER / f"{name}.o"
     source.write_text("".join(f'#include "{path}"\n' for pattern in patterns
                               for path in sorted(ROOT.glob(pattern))))
-    toolchain.run(*toolchain.c_compiler(CPU), "-c", "-O1", "-fPIE", *INCLUDES,
+    toolchain.run(*toolchain.c_compiler(CPU), "-c", "-O1", "-fPIE", "-DRIGEL_ASSERTIONS=1", *INCLUDES,
                   *flags, source, "-o", output)
     return output
 
@@ -51,6 +51,7 @@ def shared_objects():
 @functools.cache
 def collector_objects(heap):
     parts = {"core": ["gc/src/*.c", "gc/heaps/*.c"], "abi": ["gc/abi/*.c"],
+             "dotnet": ["gc/dotnet/**/*.c"],
              "host": ["gc/hosts/posix/*.c"], "driver": ["gc/tests/managed/driver.c"]}
     return [compile_as_one(f"{heap}-{part}", patterns, f"-DRGC_HEAP=RGC_HEAP_{heap.upper()}",
                            "-D_GNU_SOURCE=") for part, patterns in parts.items()]

@@ -1,6 +1,8 @@
-// Entry points for allocation with flags, handles, frozen segments and reported frames.
+#include "objects.h"
+
 #include "../../objects/objects.h"
-#include "runtime.h"
+#include "../system/frozen.h"
+#include "../system/heap.h"
 
 enum {
     ALLOCATE_PINNED = 0x40 // the runtime's GC_ALLOC_PINNED_OBJECT_HEAP
@@ -9,10 +11,10 @@ enum {
 // Null for no memory. `result` is in the caller's frame, and the object's only root from then on.
 void RhAllocateNewArray(rgc_type type, uint32_t length, uint32_t flags, void **result)
 {
-    uintptr_t entered = rgc_kernel_enter();
+    uintptr_t entered = rgc_dotnet_enter();
     uint32_t pinned = flags & ALLOCATE_PINNED ? RGC_PINNED : 0;
     *result = length <= INT32_MAX ? rgc_new_array(rgc_abi_thread(), type, length, pinned) : NULL;
-    rgc_kernel_leave(entered);
+    rgc_dotnet_leave(entered);
 }
 
 void RhAllocateNewObject(rgc_type type, uint32_t flags, void **result)
@@ -48,17 +50,17 @@ int32_t RhGetGCDescSize(rgc_type type)
 // The other kinds serve COM and Java interop. The class library takes null for no memory.
 rgc_handle *RhpHandleAlloc(void *object, uint32_t kind)
 {
-    return kind <= RGC_HANDLE_PINNED ? rgc_handle_new(rgc_kernel.heap, kind, object, NULL) : NULL;
+    return kind <= RGC_HANDLE_PINNED ? rgc_handle_new(rgc_dotnet_heap, kind, object, NULL) : NULL;
 }
 
 rgc_handle *RhpHandleAllocDependent(void *primary, void *secondary)
 {
-    return rgc_handle_new(rgc_kernel.heap, RGC_HANDLE_DEPENDENT, primary, secondary);
+    return rgc_handle_new(rgc_dotnet_heap, RGC_HANDLE_DEPENDENT, primary, secondary);
 }
 
 void RhHandleFree(rgc_handle *handle)
 {
-    rgc_handle_free(rgc_kernel.heap, handle);
+    rgc_handle_free(rgc_dotnet_heap, handle);
 }
 
 void *RhHandleGet(rgc_handle *handle)
@@ -75,61 +77,48 @@ void *RhHandleGetDependent(rgc_handle *handle, void **secondary)
 
 void RhHandleSet(rgc_handle *handle, void *object)
 {
-    rgc_handle_set(rgc_kernel.heap, handle, object);
+    rgc_handle_set(rgc_dotnet_heap, handle, object);
 }
 
 void RhHandleSetDependentSecondary(rgc_handle *handle, void *secondary)
 {
-    rgc_handle_set_secondary(rgc_kernel.heap, handle, secondary);
+    rgc_handle_set_secondary(rgc_dotnet_heap, handle, secondary);
 }
 
-// --- Frozen segments. They are few, so each has a page for its record.
+// --- Frozen segments
 
 rgc_range *RhRegisterFrozenSegment(char *start, size_t used, size_t committed, size_t reserved)
 {
-    (void)committed;
-    (void)reserved;
-    uintptr_t entered = rgc_kernel_enter();
-    rgc_range *segment =
-        rgc_host_acquire_pages(rgc_kernel_hook_argument(), RGC_PAGE_SIZE, RGC_PAGE_SIZE);
-    if (segment != NULL) {
-        segment->start = start + RGC_HEADER_SIZE;
-        RhUpdateFrozenSegment(segment, start + used, NULL);
-        if (!rgc_add_frozen(rgc_kernel.heap, segment)) {
-            rgc_host_release_pages(rgc_kernel_hook_argument(), segment, RGC_PAGE_SIZE);
-            segment = NULL;
-        }
-    }
-    rgc_kernel_leave(entered);
-    return segment;
+    (void)committed, (void)reserved;
+    return rgc_dotnet_add_frozen(start + RGC_HEADER_SIZE, start + used);
 }
 
 void RhUpdateFrozenSegment(rgc_range *segment, char *used_end, char *committed_end)
 {
     (void)committed_end;
-    char *start = segment->start;
-    __atomic_store_n(&segment->size, used_end > start ? (size_t)(used_end - start) : 0,
-                     __ATOMIC_RELEASE);
+    rgc_dotnet_grow_frozen(segment, used_end);
 }
 
 void RhUnregisterFrozenSegment(rgc_range *segment)
 {
-    uintptr_t entered = rgc_kernel_enter();
-    rgc_remove_frozen(rgc_kernel.heap, segment);
-    rgc_host_release_pages(rgc_kernel_hook_argument(), segment, RGC_PAGE_SIZE);
-    rgc_kernel_leave(entered);
+    rgc_dotnet_remove_frozen(segment);
 }
 
-// --- References in stackalloc memory, which reflection uses for arguments
+// --- Finalizers
 
-void RhRegisterForGCReporting(rgc_reported_frame *frame)
+static bool is_finalizable_object(const rgc_object *object)
 {
-    rgc_kernel_thread *thread = rgc_kernel_current();
-    frame->next = thread->reported_frames;
-    __atomic_store_n(&thread->reported_frames, frame, __ATOMIC_RELEASE);
+    return (object->type->flags & RGC_TYPE_HAS_FINALIZER) != 0;
 }
 
-void RhUnregisterForGCReporting(rgc_reported_frame *frame)
+void RhSuppressFinalize(void *object)
 {
-    __atomic_store_n(&rgc_kernel_current()->reported_frames, frame->next, __ATOMIC_RELEASE);
+    if (is_finalizable_object(object)) {
+        rgc_suppress_finalizer(object);
+    }
+}
+
+bool RhReRegisterForFinalize(void *object)
+{
+    return !is_finalizable_object(object) || rgc_register_finalizer(rgc_dotnet_heap, object);
 }
