@@ -35,7 +35,7 @@ endif
 # The libraries whose symbols must keep to the layers. Each is compiled file by file.
 layered_libraries = [gcinfo_static, stackwalk_static, gc_core, gc_library]
 if runs_managed_code
-  layered_libraries += gc_kernel_host
+  layered_libraries += [gc_kernel_host, get_variable('gc_nativeaot_host', [])]
 endif
 test('layers', python, env: {'PYTHONPATH': python_path},
   args: [files('tests/test_layers.py'), meson.project_build_root(), layered_libraries],

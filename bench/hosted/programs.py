@@ -17,16 +17,15 @@ sys.path.insert(0, str(HERE.parents[1] / "fixtures"))
 
 import toolchain  # noqa: E402
 
-NUPKG = HERE.parents[1] / "gc" / "hosts" / "nativeaot" / "nupkg.py"
 LONGEST_RUN_SECONDS = 1800
 MILLISECONDS_IN = {"us": 0.001, "ms": 1.0, "s": 1000.0}
 
 Environment = Mapping[str, str]
 
 
-def unpack_package(folder: Path) -> Path:
+def unpack_package(nupkg: Path, folder: Path) -> Path:
     """Writes only the files that have changed, so that MSBuild redoes no more than it must."""
-    with zipfile.ZipFile(toolchain.run(NUPKG, folder).strip()) as package:
+    with zipfile.ZipFile(nupkg) as package:
         for name in package.namelist():
             path = folder / "package" / name
             if not path.exists() or path.read_bytes() != package.read(name):
@@ -34,10 +33,10 @@ def unpack_package(folder: Path) -> Path:
     return folder / "package"
 
 
-def build(name: str, quick: bool = False) -> dict[str, Path]:
+def build(name: str, nupkg: Path, quick: bool = False) -> dict[str, Path]:
     """Compiles a project once, and links it with "rigel" and with "stock"."""
     with toolchain.cache_folder(f"hosted/{name}{'-quick' if quick else ''}") as folder:
-        package = unpack_package(folder)
+        package = unpack_package(nupkg, folder)
         for collector in ("rigel", "stock"):
             toolchain.run(
                 toolchain.dotnet(), "publish", HERE / name, "-r", "linux-x64",

@@ -1,8 +1,15 @@
-// Allocation when a helper's cursor has no room. A refill from the thread's own block needs no
-// transition frame. Anything else goes on to the runtime's helper, which finds its own allocation
-// context empty, builds the frame, calls aot_allocate, and throws if that fails.
+#include "allocation.h"
+
 #include "../../abi/assembly.h"
-#include "host.h"
+#include "../../abi/request.h"
+#include "../../dotnet/system/answers.h"
+#include "../../dotnet/system/heap.h"
+#include "region_callback.h"
+#include "runtime.h"
+#include "settings.h"
+#include "threads.h"
+
+#include <rigel/gc_posix.h>
 
 enum {
     STOCK_FINALIZABLE = 1,
@@ -41,15 +48,14 @@ static bool is_still_exhausted(void)
     if (exhaustion.used_bytes == 0) {
         return false;
     }
-    aot_collect_generation(OLDEST_GENERATION, true);
-    if (aot_statistics().used_bytes + RECOVERY_BYTES < exhaustion.used_bytes ||
+    rgc_collect(aot_thread(), RGC_THOROUGH);
+    if (rgc_dotnet_statistics().used_bytes + RECOVERY_BYTES < exhaustion.used_bytes ||
         aot_configured.limit != exhaustion.limit) {
         exhaustion.used_bytes = 0;
     }
     return exhaustion.used_bytes != 0;
 }
 
-// The runtime writes the type and the length, before this thread can next be stopped.
 void *aot_allocate(void *self, void *context, size_t size, uint32_t flags)
 {
     (void)self, (void)context;
@@ -60,8 +66,8 @@ void *aot_allocate(void *self, void *context, size_t size, uint32_t flags)
                          (flags & STOCK_HAS_REFERENCES ? RGC_REFERENCES : 0) |
                          (flags & STOCK_ZEROING_OPTIONAL ? RGC_UNZEROED : 0);
     void *object = rgc_allocate(aot_thread(), NULL, 0, size, our_flags);
-    if (object == NULL && size <= LARGEST_SMALL_OBJECT && !aot_release_reserve()) {
-        exhaustion.used_bytes = aot_statistics().used_bytes;
+    if (object == NULL && size <= RGC_BLOCK_SIZE / 2 && !aot_release_reserve()) {
+        exhaustion.used_bytes = rgc_dotnet_statistics().used_bytes;
         exhaustion.limit = aot_configured.limit;
     }
     aot_check_region_callback();
@@ -128,7 +134,5 @@ int64_t aot_thread_allocated(void)
 
 int64_t aot_exactly_allocated(void)
 {
-    rgc_statistics statistics;
-    rgc_get_exact_statistics(aot_thread(), &statistics);
-    return (int64_t)statistics.allocated_bytes;
+    return (int64_t)rgc_dotnet_exactly_allocated(aot_thread());
 }

@@ -1,6 +1,8 @@
 // In place of gc/abi's bulk move. The runtime stops no thread in here, so the cards can wait until
 // all the words have moved.
-#include "host.h"
+#include "runtime.h"
+
+#include <rigel/gc_abi.h>
 
 enum {
     CARD_SIZE = 1 << RGC_CARD_SHIFT

@@ -1,5 +1,6 @@
-// RIGEL_GC_VERIFY: each stack's roots, by our walker and by the stock one.
-#include "host.h"
+#include "compare.h"
+
+#include "failure.h"
 
 #include <stdlib.h>
 
@@ -80,7 +81,8 @@ __attribute__((noreturn)) static void report_difference(const char *finder, stac
              (void *)root.slot, *root.slot, root.flags);
 }
 
-void aot_compare_with_stock(const stackwalk_walk *start, gcinfo_bytes code)
+void aot_compare_with_stock(const stackwalk_walk *start, gcinfo_bytes code,
+                            stock_scanner scan_stock)
 {
     root_set ours = {0};
     stackwalk_walk walk = *start;
@@ -90,7 +92,7 @@ void aot_compare_with_stock(const stackwalk_walk *start, gcinfo_bytes code)
                  stackwalk_status_message(walk.result.failure.status));
     }
     root_set theirs = {.runtime = {.thread = start->thread, .is_marking = true}};
-    aot_scan_stock(start->thread, add_stock_root, &theirs.runtime);
+    scan_stock(start->thread, add_stock_root, &theirs.runtime);
     sort(&ours);
     sort(&theirs);
     for (size_t index = 0; index < theirs.count; index++) {

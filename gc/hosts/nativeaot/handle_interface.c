@@ -1,5 +1,9 @@
-// IGCHandleManager and its one IGCHandleStore.
-#include "host.h"
+#include "handle_interface.h"
+
+#include "../../dotnet/system/heap.h"
+#include "failure.h"
+
+#include <rigel/gc_lifetime.h>
 
 enum {
     MANAGER_FUNCTION_COUNT = 18,
@@ -19,7 +23,7 @@ void *aot_get_secondary(rgc_handle *handle)
 
 void aot_set_secondary(rgc_handle *handle, void *secondary)
 {
-    rgc_handle_set_secondary(aot_heap, handle, secondary);
+    rgc_handle_set_secondary(rgc_dotnet_heap, handle, secondary);
 }
 
 static rgc_handle *create(void *self, void *target, int kind)
@@ -28,31 +32,31 @@ static rgc_handle *create(void *self, void *target, int kind)
     if ((unsigned)kind > RGC_HANDLE_PINNED && kind != RGC_HANDLE_COUNTED) {
         aot_fail("the runtime asked for a handle of kind %d, which this collector lacks", kind);
     }
-    return rgc_handle_new(aot_heap, (rgc_handle_kind)kind, target, NULL);
+    return rgc_handle_new(rgc_dotnet_heap, (rgc_handle_kind)kind, target, NULL);
 }
 
 static rgc_handle *create_dependent(void *self, void *target, void *secondary)
 {
     (void)self;
-    return rgc_handle_new(aot_heap, RGC_HANDLE_DEPENDENT, target, secondary);
+    return rgc_handle_new(rgc_dotnet_heap, RGC_HANDLE_DEPENDENT, target, secondary);
 }
 
 static void destroy(void *self, rgc_handle *handle)
 {
     (void)self;
-    rgc_handle_free(aot_heap, handle);
+    rgc_handle_free(rgc_dotnet_heap, handle);
 }
 
 static void set_target(void *self, rgc_handle *handle, void *target)
 {
     (void)self;
-    rgc_handle_set(aot_heap, handle, target);
+    rgc_handle_set(rgc_dotnet_heap, handle, target);
 }
 
 static void *exchange_target(void *self, rgc_handle *handle, void *target, void *expected)
 {
     (void)self;
-    return rgc_handle_compare_exchange(aot_heap, handle, target, expected);
+    return rgc_handle_compare_exchange(rgc_dotnet_heap, handle, target, expected);
 }
 
 static bool set_target_if_null(void *self, rgc_handle *handle, void *target)
@@ -80,7 +84,7 @@ static int get_kind(void *self, rgc_handle *handle)
 
 static bool is_ready(void)
 {
-    return aot_heap != NULL;
+    return rgc_dotnet_heap != NULL;
 }
 
 static virtual_function store_functions[STORE_FUNCTION_COUNT] = {

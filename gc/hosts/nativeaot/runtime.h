@@ -1,5 +1,12 @@
 // What we use of Microsoft's NativeAOT runtime, under its C++ names. Unless a release is named,
 // each is the same in .NET 8, 9 and 10; package/layouts has the facts that a publish checks.
+//
+// The runtime keeps its threads, its suspension and its exceptions; allocation, barriers, stack
+// walks, handles and the heap are ours. A thread is cooperative while it may touch objects, and
+// preemptive otherwise; collections wait only for the first kind. The runtime calls in three ways:
+// - cooperative with a transition frame (allocating, collecting), which may take the heap's lock;
+// - preemptive, which may as well;
+// - cooperative with no frame (handles, most queries), which must not, but sees no collection.
 #ifndef RIGEL_GC_NATIVEAOT_RUNTIME_H
 #define RIGEL_GC_NATIVEAOT_RUNTIME_H
 
@@ -20,10 +27,8 @@ typedef struct virtual_object {
 #define VIRTUAL(function) ((virtual_function)(function))
 
 enum {
-    OLDEST_GENERATION = 2,
     SUSPEND_FOR_GC = 1,
     WORKSTATION_HEAP = 1,
-    NANOSECONDS_PER_TICK = 100, // of a TimeSpan
 };
 
 extern uint32_t g_heap_type;
@@ -81,26 +86,6 @@ typedef struct frozen_segment_info {
     size_t first_object;
     size_t allocated;
 } frozen_segment_info;
-
-typedef struct module_section {
-    uint32_t id;
-    uint32_t flags;
-    char *start;
-    char *end;
-} module_section;
-
-// The ReadyToRun header.
-typedef struct module_header {
-    uint32_t signature;
-    uint16_t version[2];
-    uint32_t flags;
-    uint16_t section_count;
-    module_section sections[];
-} module_header;
-
-enum {
-    FROZEN_OBJECTS_SECTION = 206
-};
 
 // --- Tracing. Each does nothing unless a session has asked for its event.
 

@@ -1,8 +1,11 @@
-// The runtime's GC settings that we honour, and our own environment variables.
-#include "host.h"
+#include "settings.h"
+
+#include "../../dotnet/system/heap.h"
+#include "failure.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_SMALLEST_BUDGET = 4 << 20,
@@ -13,29 +16,45 @@ enum {
     // The stock collector's rule for a container with a memory limit.
     CONTAINER_PERCENT = 75,
     SMALLEST_CONTAINER_LIMIT = 20 << 20,
-    // Garbage is not left to take the last of the system's memory.
-    LEFT_FREE_PERCENT = 5,
-    LARGEST_LEFT_FREE = 1 << 30,
-    SMALLEST_SOFT_LIMIT = 64 << 20,
+    // It ignores a smaller GCgen0size, and cuts a larger one down.
+    LEAST_CONFIGURED_BUDGET = 64 << 10,
+    MOST_CONFIGURED_BUDGET = 128 << 20,
+    HIGHEST_LOAD_PERCENT = 99,
+    // By default it lets a machine this large fill further, the more processors it has: it keeps 3%
+    // free, and another 47% shared among them.
+    LARGE_MACHINE_GIB = 80,
+    GIB_SHIFT = 30,
+    LARGE_MACHINE_FREE_PERCENT = 3,
+    LARGE_MACHINE_SHARED_PERCENT = 47,
 };
 
-enum {
-    SETTING_NUMBER = 0,
-    SETTING_BOOLEAN = 2,
-};
+typedef struct setting_name {
+    const char *name; // after DOTNET_, in the environment
+    const char *key;  // in the project
+} setting_name;
 
-enum {
-    REFRESHED,
-    REFRESH_LIMIT_TOO_LOW,
-    REFRESH_LIMIT_INVALID,
-};
+#define HARD_LIMIT(suffix)                                         \
+    {                                                              \
+        "GCHeapHardLimit" suffix, "System.GC.HeapHardLimit" suffix \
+    }
+
+static const setting_name limit_name = HARD_LIMIT("");
+static const setting_name limit_percent_name = HARD_LIMIT("Percent");
+static const setting_name heap_limit_names[RGC_STOCK_HEAPS] = {HARD_LIMIT("SOH"), HARD_LIMIT("LOH"),
+                                                               HARD_LIMIT("POH")};
+static const setting_name heap_percent_names[RGC_STOCK_HEAPS] = {
+    HARD_LIMIT("SOHPercent"), HARD_LIMIT("LOHPercent"), HARD_LIMIT("POHPercent")};
+static const setting_name physical_memory_name = {"GCTotalPhysicalMemory",
+                                                  "System.GC.TotalPhysicalMemory"};
+static const setting_name high_load_name = {"GCHighMemPercent", "System.GC.HighMemoryPercent"};
+static const setting_name budget_name = {"GCgen0size", "System.GC.Gen0Size"};
 
 aot_settings aot_configured;
 
-static uint64_t runtime_setting(const char *name, const char *key)
+static uint64_t runtime_setting(setting_name setting)
 {
     int64_t value = 0;
-    return ee_read_setting(name, key, &value) ? (uint64_t)value : 0;
+    return ee_read_setting(setting.name, setting.key, &value) ? (uint64_t)value : 0;
 }
 
 static uint32_t environment_number(const char *name)
@@ -54,11 +73,15 @@ static uint32_t environment_number(const char *name)
     return (uint32_t)value;
 }
 
+static uint64_t smaller(uint64_t first, uint64_t second)
+{
+    return first < second ? first : second;
+}
+
 static void read_physical_memory(aot_settings *settings)
 {
     settings->is_in_container = true;
-    settings->physical_memory =
-        runtime_setting("GCTotalPhysicalMemory", "System.GC.TotalPhysicalMemory");
+    settings->physical_memory = runtime_setting(physical_memory_name);
     if (settings->physical_memory == 0) {
         settings->physical_memory = os_physical_memory != NULL
                                         ? os_physical_memory(&settings->is_in_container)
@@ -66,31 +89,68 @@ static void read_physical_memory(aot_settings *settings)
     }
 }
 
-static void read_limit(aot_settings *settings)
+// Returns null, or what is wrong with the settings.
+static const char *read_limit(aot_settings *settings)
 {
     read_physical_memory(settings);
-    settings->limit = runtime_setting("GCHeapHardLimit", "System.GC.HeapHardLimit");
-    settings->limit_percent =
-        runtime_setting("GCHeapHardLimitPercent", "System.GC.HeapHardLimitPercent");
-    if (settings->limit == 0 && settings->limit_percent < PERCENT) {
-        settings->limit = settings->physical_memory * settings->limit_percent / PERCENT;
+    rgc_hard_limits *limits = &settings->hard_limits;
+    limits->bytes = runtime_setting(limit_name);
+    limits->percent = runtime_setting(limit_percent_name);
+    for (size_t heap = 0; heap < RGC_STOCK_HEAPS; heap++) {
+        limits->heap_bytes[heap] = runtime_setting(heap_limit_names[heap]);
+        limits->heap_percents[heap] = runtime_setting(heap_percent_names[heap]);
     }
+    const char *mistake =
+        rgc_dotnet_find_limit(limits, settings->physical_memory, &settings->limit);
     if (settings->limit == 0 && settings->is_in_container) {
-        uint64_t share = settings->physical_memory * CONTAINER_PERCENT / PERCENT;
+        uint64_t share = settings->physical_memory * CONTAINER_PERCENT / RGC_PERCENT;
         settings->limit = share > SMALLEST_CONTAINER_LIMIT ? share : SMALLEST_CONTAINER_LIMIT;
     }
+    return mistake;
+}
+
+static void read_budgets(aot_settings *settings)
+{
+    uint64_t configured = runtime_setting(budget_name);
+    if (configured >= LEAST_CONFIGURED_BUDGET) {
+        settings->smallest_budget = smaller(configured, MOST_CONFIGURED_BUDGET);
+        return;
+    }
+    uint64_t available = settings->limit != 0 ? settings->limit : settings->physical_memory;
+    settings->smallest_budget = smaller(available / BUDGET_SHARE_OF_LIMIT, DEFAULT_SMALLEST_BUDGET);
+    settings->roomy_budget = smaller(available / BUDGET_SHARE_OF_LIMIT, DEFAULT_ROOMY_BUDGET);
+}
+
+static uint32_t high_load_percent(const aot_settings *settings)
+{
+    if (settings->high_load_percent != 0) {
+        return settings->high_load_percent;
+    }
+    if (settings->physical_memory >> GIB_SHIFT < LARGE_MACHINE_GIB) {
+        return RGC_USUAL_HIGH_LOAD_PERCENT;
+    }
+    uint32_t processors = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
+    uint32_t free_percent = LARGE_MACHINE_FREE_PERCENT + LARGE_MACHINE_SHARED_PERCENT / processors;
+    return RGC_PERCENT - (uint32_t)smaller(free_percent, RGC_PERCENT - RGC_USUAL_HIGH_LOAD_PERCENT);
+}
+
+static void describe_machine(const aot_settings *settings)
+{
+    rgc_dotnet_set_machine(
+        (rgc_dotnet_machine){settings->physical_memory, high_load_percent(settings)});
 }
 
 void aot_read_settings(void)
 {
     aot_settings *settings = &aot_configured;
-    read_limit(settings);
-    settings->smallest_budget = runtime_setting("GCgen0size", "System.GC.Gen0Size");
-    if (settings->smallest_budget == 0) {
-        uint64_t most = aot_available_memory() / BUDGET_SHARE_OF_LIMIT;
-        settings->smallest_budget = most < DEFAULT_SMALLEST_BUDGET ? most : DEFAULT_SMALLEST_BUDGET;
-        settings->roomy_budget = most < DEFAULT_ROOMY_BUDGET ? most : DEFAULT_ROOMY_BUDGET;
+    const char *mistake = read_limit(settings);
+    if (mistake != NULL) {
+        aot_fail("%s", mistake);
     }
+    read_budgets(settings);
+    settings->high_load_percent =
+        (uint32_t)smaller(runtime_setting(high_load_name), HIGHEST_LOAD_PERCENT);
+    describe_machine(settings);
     settings->logs = environment_number("RIGEL_GC_LOG") != 0;
     settings->verifies = environment_number("RIGEL_GC_VERIFY") != 0;
     settings->stress = environment_number("RIGEL_GC_STRESS");
@@ -106,14 +166,14 @@ static uint64_t reserve_within(uint64_t limit)
 bool aot_release_reserve(void)
 {
     uint64_t limit = aot_configured.limit;
-    return rgc_get_config(aot_heap)->limit < limit && rgc_set_limit(aot_heap, limit);
+    return rgc_get_config(rgc_dotnet_heap)->limit < limit && rgc_set_limit(rgc_dotnet_heap, limit);
 }
 
 void aot_restore_reserve(uint64_t committed_bytes)
 {
     uint64_t limit = aot_configured.limit;
     if (committed_bytes + 2 * reserve_within(limit) < limit) {
-        rgc_set_limit(aot_heap, limit - reserve_within(limit));
+        rgc_set_limit(rgc_dotnet_heap, limit - reserve_within(limit));
     }
 }
 
@@ -121,65 +181,38 @@ int aot_refresh_limit(void *self)
 {
     (void)self;
     aot_settings fresh = aot_configured;
-    read_limit(&fresh);
-    if (fresh.limit_percent > PERCENT) {
-        return REFRESH_LIMIT_INVALID;
+    if (read_limit(&fresh) != NULL) {
+        return RGC_LIMIT_INVALID;
     }
-    if (!rgc_set_limit(aot_heap, fresh.limit)) {
-        return REFRESH_LIMIT_TOO_LOW;
+    if (!rgc_set_limit(rgc_dotnet_heap, fresh.limit)) {
+        return RGC_LIMIT_TOO_LOW;
     }
     aot_configured = fresh;
-    aot_restore_reserve(aot_statistics().committed_bytes);
-    return REFRESHED;
+    describe_machine(&fresh);
+    aot_restore_reserve(rgc_dotnet_statistics().committed_bytes);
+    return RGC_LIMIT_REFRESHED;
 }
 
-uint64_t aot_available_memory(void)
+static void list_number(void *context, rgc_setting_visitor visit, setting_name setting,
+                        uint64_t value)
 {
-    return aot_configured.limit != 0 ? aot_configured.limit : aot_configured.physical_memory;
+    visit(context, setting.name, setting.key, RGC_SETTING_NUMBER, (int64_t)value);
 }
 
-static uint32_t read_memory_load(uint64_t *available)
-{
-    uint32_t load = 0;
-    uint64_t restriction = aot_configured.is_in_container ? aot_configured.physical_memory : 0;
-    os_memory_status(restriction, &load, available, NULL);
-    return load;
-}
-
-uint32_t aot_memory_load_percent(void)
-{
-    uint64_t available = 0;
-    return read_memory_load(&available);
-}
-
-uint32_t aot_adapt_to_memory_load(uint64_t committed_bytes)
-{
-    uint64_t available = 0;
-    uint32_t load = read_memory_load(&available);
-    uint64_t reachable = committed_bytes + available;
-    uint64_t margin = aot_configured.physical_memory / PERCENT * LEFT_FREE_PERCENT;
-    margin = margin < LARGEST_LEFT_FREE ? margin : LARGEST_LEFT_FREE;
-    bool is_short = reachable < margin + SMALLEST_SOFT_LIMIT;
-    rgc_set_soft_limit(aot_heap, is_short ? SMALLEST_SOFT_LIMIT : reachable - margin);
-    return load;
-}
-
-void aot_list_settings(void *self, void *context, setting_visitor visit)
+void aot_list_settings(void *self, void *context, rgc_setting_visitor visit)
 {
     (void)self;
     const aot_settings *settings = &aot_configured;
-    visit(context, "RigelGC", "RigelGC", SETTING_BOOLEAN, true);
-    visit(context, "ServerGC", "System.GC.Server", SETTING_BOOLEAN, false);
-    visit(context, "ConcurrentGC", "System.GC.Concurrent", SETTING_BOOLEAN, false);
-    visit(context, "RetainVM", "System.GC.RetainVM", SETTING_BOOLEAN, false);
-    visit(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", SETTING_NUMBER,
-          (int64_t)settings->limit);
-    visit(context, "GCHeapHardLimitPercent", "System.GC.HeapHardLimitPercent", SETTING_NUMBER,
-          (int64_t)settings->limit_percent);
-    visit(context, "GCTotalPhysicalMemory", "System.GC.TotalPhysicalMemory", SETTING_NUMBER,
-          (int64_t)settings->physical_memory);
-    visit(context, "Gen0Size", "System.GC.Gen0Size", SETTING_NUMBER,
-          (int64_t)settings->smallest_budget);
+    const rgc_hard_limits *limits = &settings->hard_limits;
+    rgc_dotnet_list_settings(context, visit);
+    list_number(context, visit, limit_percent_name, limits->percent);
+    for (size_t heap = 0; heap < RGC_STOCK_HEAPS; heap++) {
+        list_number(context, visit, heap_limit_names[heap], limits->heap_bytes[heap]);
+        list_number(context, visit, heap_percent_names[heap], limits->heap_percents[heap]);
+    }
+    list_number(context, visit, physical_memory_name, settings->physical_memory);
+    list_number(context, visit, (setting_name){"Gen0Size", budget_name.key},
+                settings->smallest_budget);
 }
 
 void aot_trace_settings(void *self, traced_settings *settings)
@@ -188,6 +221,7 @@ void aot_trace_settings(void *self, traced_settings *settings)
     *settings = (traced_settings){
         .hard_limit = aot_configured.limit,
         .smallest_budget = aot_configured.smallest_budget,
+        .high_memory_percent = aot_configured.high_load_percent,
         .has_frozen_segments = true,
         .is_limit_configured = aot_configured.limit != 0,
         .has_no_affinity = true,

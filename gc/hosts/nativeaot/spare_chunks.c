@@ -1,8 +1,10 @@
 // While a heap grows, a tenth of the program's time or more goes to the kernel's clearing of new
 // pages. With a processor to spare, a thread has that done for the next few chunks in advance.
-#include "host.h"
+#include "../../dotnet/system/heap.h"
+#include "settings.h"
 
 #include <pthread.h>
+#include <rigel/gc_posix.h>
 #include <signal.h>
 
 enum {
@@ -21,7 +23,7 @@ static struct {
 
 static void *prepare_chunk(void)
 {
-    size_t size = rgc_get_config(aot_heap)->chunk_size;
+    size_t size = rgc_get_config(rgc_dotnet_heap)->chunk_size;
     volatile char *chunk = rgc_posix_map_pages(size, RGC_BLOCK_SIZE);
     for (size_t offset = 0; chunk != NULL && offset < size; offset += RGC_PAGE_SIZE) {
         chunk[offset] = 0;
@@ -71,11 +73,11 @@ static void *take_spare(void)
 
 static bool may_be_spare(size_t size)
 {
-    if (aot_heap == NULL) {
+    if (rgc_dotnet_heap == NULL) {
         return false;
     }
     // Spares lie outside the heap's limit, so there are none where it has one.
-    const rgc_config *config = rgc_get_config(aot_heap);
+    const rgc_config *config = rgc_get_config(rgc_dotnet_heap);
     return size == config->chunk_size && config->helpers.count != 0 && aot_configured.limit == 0;
 }
 

@@ -1,43 +1,23 @@
 // The runtime's way in. Defining these symbols keeps the stock collector out of the link.
-#include "host.h"
+#include "../../dotnet/system/start.h"
+#include "../../abi/statics.h"
+#include "../../dotnet/stacks/program.h"
+#include "../../dotnet/system/heap.h"
+#include "events.h"
+#include "failure.h"
+#include "handle_interface.h"
+#include "heap_interface.h"
+#include "roots.h"
+#include "runtime.h"
+#include "settings.h"
+#include "threads.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <rigel/gc_posix.h>
 
 enum {
     // Marking is bound by memory, and stops gaining at about this many threads.
-    MOST_MARKING_THREADS = 8,
-    LONGEST_MESSAGE = 512,
+    MOST_MARKING_THREADS = 8
 };
-
-rgc_heap *aot_heap;
-
-void aot_fail(const char *format, ...)
-{
-    char message[LONGEST_MESSAGE];
-    va_list arguments;
-    va_start(arguments, format);
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the line above initialises it
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    dprintf(STDERR_FILENO, "rigel: %s\n", message);
-    abort();
-}
-
-static void refuse_call(void)
-{
-    aot_fail("the runtime, at %p, called a function that this collector does not have",
-             __builtin_return_address(0));
-}
-
-void aot_refuse_missing(virtual_function *functions, size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        functions[index] = functions[index] != NULL ? functions[index] : refuse_call;
-    }
-}
 
 // --- Helper threads start at the first collection that is large enough to want them
 
@@ -46,7 +26,7 @@ static rgc_helpers started_helpers;
 static void run_on_helpers(void *host, void (*work)(void *argument), void *argument)
 {
     if (started_helpers.run == NULL) {
-        started_helpers = rgc_posix_start_helpers(rgc_get_config(aot_heap)->helpers.count);
+        started_helpers = rgc_posix_start_helpers(rgc_get_config(rgc_dotnet_heap)->helpers.count);
     }
     started_helpers.run(host, work, argument);
 }
@@ -77,18 +57,12 @@ static bool is_counted(void *host, void *object)
     return ee_has_counted_references(object);
 }
 
-int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles, void *debugger);
-
-int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles, void *debugger)
+static void start_heap(void)
 {
-    (void)runtime, (void)debugger;
-    aot_read_settings();
     rgc_config config = {
-        .cards = rgc_abi_cards,
         .limit = aot_configured.limit,
         .smallest_budget = aot_configured.smallest_budget,
         .roomy_budget = aot_configured.roomy_budget,
-        .dotnet_version = aot_start_walker(),
         .stress = aot_configured.stress,
         .verify = aot_configured.verifies,
         .handles_pass_limit = true,
@@ -98,15 +72,36 @@ int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles
         .finalize_eagerly = finalize_eagerly,
         .is_counted = is_counted,
     };
-    aot_heap = rgc_create(&config);
-    if (aot_heap == NULL) {
+    rgc_dotnet_configure(&config, &rgc_dotnet_program.methods);
+    rgc_heap *heap = rgc_create(&config);
+    if (heap == NULL) {
         aot_fail("there is not enough memory to start the heap; is its hard limit too low?");
     }
+    rgc_dotnet_start(heap);
     aot_restore_reserve(0);
-    aot_start_world();
-    aot_start_history();
-    if (config.verify) {
-        aot_register_frozen_early();
+}
+
+// The runtime registers the program's frozen objects only after static fields refer to them, which
+// verification would take for a fault.
+static void add_frozen_objects_early(void)
+{
+    static rgc_range frozen;
+    if (!rgc_abi_add_frozen_objects(rgc_dotnet_heap, rgc_dotnet_module(), &frozen)) {
+        aot_fail("cannot read this program's frozen objects");
+    }
+}
+
+int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles, void *debugger);
+
+int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles, void *debugger)
+{
+    (void)runtime, (void)debugger;
+    aot_read_settings();
+    aot_start_roots();
+    start_heap();
+    aot_start_threads();
+    if (aot_configured.verifies) {
+        add_frozen_objects_early();
     }
     g_heap_type = WORKSTATION_HEAP;
     // Only the stock walk reads these, to filter conservative roots.
@@ -115,38 +110,4 @@ int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles
     *heap = aot_heap_interface();
     *handles = aot_handle_interface();
     return 0;
-}
-
-// --- What the runtime names in the stock collector, past its interfaces
-
-void read_stock_settings(void) SYMBOL("_ZN8GCConfig10InitializeEv");
-bool cache_size_is_from_sysconf(void) SYMBOL("_ZN8GCConfig25GetGCCacheSizeFromSysConfEv");
-bool parse_processor_range(void) SYMBOL("_Z17ParseIndexOrRangePPKcPmS2_");
-void scan_handles_for_dump(void) SYMBOL("_Z16Ref_ScanPointersjjP11ScanContextPFvPP6ObjectS0_jE");
-
-// One for public events and one for private. The runtime writes them.
-int32_t event_levels[2] SYMBOL("_ZN13GCEventStatus13enabledLevelsE");
-int32_t event_keywords[2] SYMBOL("_ZN13GCEventStatus15enabledKeywordsE");
-
-void read_stock_settings(void)
-{
-}
-
-// Only the stock collector leads to these three.
-
-bool cache_size_is_from_sysconf(void)
-{
-    refuse_call();
-    return false;
-}
-
-bool parse_processor_range(void)
-{
-    refuse_call();
-    return false;
-}
-
-void scan_handles_for_dump(void)
-{
-    refuse_call();
 }

@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from hosted import FULL, HERE, nupkg, run, toolchain
+from hosted import FULL, HERE, nupkg, pack, run, toolchain
 
 EXPECTED = "488890 209715200"
 SUCCESS = b"\xff\x00"
@@ -34,7 +34,7 @@ class Package(unittest.TestCase):
         # NuGet never reads a version twice, so ours is kept out of the user's own packages.
         for stale in ("packages/rigel.gc", "artifacts", "published"):
             shutil.rmtree(cls.folder / stale, ignore_errors=True)
-        toolchain.run(nupkg.__file__, cls.folder / "feed")
+        pack(cls.folder / "feed")
         toolchain.compiler_folder(10)
         cls.user_packages = toolchain.runtime_folder(toolchain.Target(10)).parents[4]
 

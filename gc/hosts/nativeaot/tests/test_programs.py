@@ -1,9 +1,11 @@
 """Libraries by other authors, and a web server, give the same results on both collectors."""
 
 import sys
+import tempfile
 import unittest
+from pathlib import Path
 
-from hosted import FULL, nupkg
+from hosted import FULL, nupkg, pack
 
 sys.path.insert(0, str(nupkg.ROOT / "bench" / "hosted"))
 
@@ -19,6 +21,9 @@ STEADY_GROWTH = 1.15
 
 
 class Programs(unittest.TestCase):
+    def setUp(self):
+        self.package = pack(Path(self.enterContext(tempfile.TemporaryDirectory())))
+
     def check_workloads(self, programs):
         workloads = workloads_of(programs["stock"])
         self.assertGreaterEqual(len(workloads), 3)
@@ -30,14 +35,14 @@ class Programs(unittest.TestCase):
                         run_workload(programs["stock"], workload, {}, percent).checksum)
 
     def test_libraries(self):
-        self.check_workloads(build("libraries", quick=not FULL))
+        self.check_workloads(build("libraries", self.package, quick=not FULL))
 
     if FULL:
         def test_workloads(self):
-            self.check_workloads(build("workloads"))
+            self.check_workloads(build("workloads", self.package))
 
         def test_server_under_stress(self):
-            programs = build("server")
+            programs = build("server", self.package)
             with serving(programs["stock"], {}, "--cache=1000") as server:
                 page = server.get("/page/995")
             for _, environment in MODES:
@@ -48,7 +53,7 @@ class Programs(unittest.TestCase):
                     self.assertEqual(server.get("/page/995"), page)
 
         def test_server_soak(self):
-            with serving(build("server")["rigel"], {}) as server:
+            with serving(build("server", self.package)["rigel"], {}) as server:
                 peaks = []
                 for _ in range(SOAK_MINUTES):
                     self.assertEqual(server.load(seconds=60, connections=16).failures, [])

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from hosted import FULL, HERE, build_program, nupkg, run, toolchain
+from hosted import FULL, HERE, OBJECTS, build_program, nupkg, run, toolchain
 
 TARGETS = [toolchain.Target(8), toolchain.Target(9), toolchain.Target(10),
            toolchain.Target(10, "arm64")]
@@ -104,7 +104,8 @@ class Runtimes(unittest.TestCase):
             for name, version in re.findall(r" (\w+)@+GLIBC_([\d.]+)",
                                             toolchain.run("llvm-nm", "-D", libc)):
                 versions.setdefault(name, []).append(tuple(map(int, version.split("."))))
-            undefined = toolchain.run("llvm-nm", "-uj", nupkg.collector_object(cpu)).split()
+            collector = nupkg.collector_object(OBJECTS, cpu)
+            undefined = toolchain.run("llvm-nm", "-uj", collector).split()
             needed = {name: min(versions[name]) for name in undefined if name in versions}
             self.assertIn("mmap", needed)
             self.assertEqual([name for name in needed if needed[name] > OLDEST_GLIBC], [])

@@ -68,7 +68,8 @@ static unsafe class Queries
         }
         GCMemoryInfo info = GC.GetGCMemoryInfo();
         That(info.Index == GC.CollectionCount(0) && info.Generation == 2 && !info.Concurrent);
-        Between(info.PauseDurations[0].Ticks, 1, clock.Elapsed.Ticks);
+        // The stock collector rounds each of its two times to a microsecond.
+        Between(info.PauseDurations[0].Ticks, 1, clock.Elapsed.Ticks + TimeSpan.TicksPerMicrosecond);
         That(GC.GetTotalPauseDuration() > paused && info.PauseTimePercentage is >= 0 and <= 100);
         Between(info.HeapSizeBytes - info.FragmentedBytes, 8 * MiB, 10 * MiB);
         Between(info.PromotedBytes, 8 * MiB, 10 * MiB);
