@@ -87,11 +87,23 @@ START_TEST(a_throw_sees_no_trampoline)
 }
 END_TEST
 
+START_TEST(a_backtrace_sees_no_trampoline)
+{
+    const uint64_t true_return = 0x1000;
+    uint64_t place = (uintptr_t)rgc_kernel_trampoline;
+    stopped.hijack = (stackwalk_hijack_state){
+        .place = &place, .return_address = true_return, .trampoline = place};
+    rgc_kernel_unhijack();
+    ck_assert_uint_eq(place, true_return);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("kernel host");
     TCase *tests = test_case(suite, "rendezvous");
     tcase_add_loop_test(tests, an_interrupted_thread_resumes_only_after_the_collection, 0, 3);
     tcase_add_loop_test(tests, a_throw_sees_no_trampoline, 0, 2);
+    tcase_add_test(tests, a_backtrace_sees_no_trampoline);
     return suite;
 }

@@ -1,6 +1,6 @@
 // Runs the C# of this folder on the collector, with no .NET runtime.
 //
-//     driver ways | deaths | threads | array LENGTH
+//     driver ways | deaths | queries | threads | array LENGTH
 //     driver interrupt OFFSET...   the instructions' distances from rgc_abi_barriers_start
 #include <rigel/gc_abi.h>
 #include <rigel/gc_debug.h>
@@ -18,6 +18,7 @@
 
 void hold_in_every_way(void);
 void let_objects_die(void);
+void ask_system_gc(void);
 void prepare_helpers(void);
 int use_helpers(int shift);
 int work_on_thread(int64_t id, int rounds);
@@ -225,6 +226,8 @@ static bool run(const char *command, char **arguments)
         hold_in_every_way();
     } else if (strcmp(command, "deaths") == 0) {
         let_objects_die();
+    } else if (strcmp(command, "queries") == 0) {
+        ask_system_gc();
     } else if (strcmp(command, "array") == 0) {
         allocate_array(atoll(arguments[0]));
     } else {
@@ -241,7 +244,8 @@ int main(int argc, char **argv)
     }
     rgc_config config = {.poison = true, .smallest_budget = 64 << 10, .limit = 256 << 20};
     config.stress = strcmp(argv[1], "ways") == 0;
-    const char *failure = rgc_managed_start(&config);
+    bool wants_defaults = strcmp(argv[1], "queries") == 0;
+    const char *failure = rgc_managed_start(wants_defaults ? NULL : &config);
     if (failure != NULL) {
         fprintf(stderr, "%s\n", failure);
         return EXIT_FAILURE;

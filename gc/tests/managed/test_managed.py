@@ -36,8 +36,8 @@ def compile_as_one(name, patterns, *flags):
     source, output = FOLDER / f"{name}.c", FOLDER / f"{name}.o"
     source.write_text("".join(f'#include "{path}"\n' for pattern in patterns
                               for path in sorted(ROOT.glob(pattern))))
-    toolchain.run(*toolchain.c_compiler(CPU), "-c", "-O1", "-fPIE", "-DRIGEL_ASSERTIONS=1", *INCLUDES,
-                  *flags, source, "-o", output)
+    toolchain.run(*toolchain.c_compiler(CPU), "-c", "-O1", "-fPIE", "-DRIGEL_ASSERTIONS=1",
+                  *INCLUDES, *flags, source, "-o", output)
     return output
 
 
@@ -159,6 +159,26 @@ class Managed(unittest.TestCase):
             with self.subTest(heap=heap):
                 _, counts = self.passing(program(heap), "threads")
                 self.assertGreater(counts["minor"] + counts["full"], 30)
+
+    def test_macros_choose_the_helpers_and_their_names(self):
+        def symbols(option, *flags):
+            output = compile_as_one("named", ["gc/abi/allocators.c", "gc/abi/bulk_move.c"], *flags)
+            names = toolchain.run("llvm-nm", "--just-symbol-name", option, output).split()
+            return {name for name in names if "Rh" in name}
+
+        always = {"RhpNewFast", "RhNewString"}
+        up_to_9, from_10 = {"RhpNewArray"}, {"RhpNewArrayFast", "RhpNewPtrArrayFast"}
+        for release, arrays in (0, up_to_9 | from_10), (9, up_to_9), (10, from_10):
+            flags = [f"-DRGC_ABI_RELEASE={release}", "-DRGC_ABI_PREFIX=fast_",
+                     "-DRGC_ABI_MISS_PREFIX=slow_"]
+            self.assertEqual(symbols("--defined-only", *flags),
+                             {f"fast_{name}" for name in (*always, *arrays, BARRIERS[-1])})
+            self.assertEqual(symbols("--undefined-only", *flags),
+                             {f"slow_{name}" for name in always | arrays})
+
+    def test_system_gc_answers(self):
+        output, _ = self.passing(program(), "queries")
+        self.assertEqual(output.count("passed"), 4)
 
     def test_a_failed_allocation_says_why(self):
         for length, message in (-1, "bad array length"), (1 << 30, "out of memory"):

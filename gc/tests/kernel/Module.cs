@@ -1,0 +1,52 @@
+// The managed side of the kernel that mock_machine.c stands in for.
+
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+sealed class Link(Link next)
+{
+    public readonly Link Next = next;
+}
+
+static unsafe class Module
+{
+    static Link s_kept;
+
+    [UnmanagedCallersOnly(EntryPoint = "keep_links")]
+    static void KeepLinks(int count)
+    {
+        for (int made = 0; made < count; made++)
+            s_kept = new Link(s_kept);
+    }
+
+    [UnmanagedCallersOnly(EntryPoint = "count_links")]
+    static int CountLinks()
+    {
+        int count = 0;
+        for (Link link = s_kept; link != null; link = link.Next)
+            count++;
+        return count;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int CallBelow(delegate* unmanaged<void> function, Link held)
+    {
+        function();
+        return held.Next != null ? 2 : 1;
+    }
+
+    // Calls native code from a frame that holds a list of two, and returns its length afterwards.
+    [UnmanagedCallersOnly(EntryPoint = "call_holding_links")]
+    static int CallHoldingLinks(delegate* unmanaged<void> function) =>
+        CallBelow(function, new Link(new Link(null)));
+
+    // GCInfo does not describe a prologue.
+    [UnmanagedCallersOnly(EntryPoint = "address_of_prologue")]
+    static void* AddressOfPrologue() => (delegate*<delegate* unmanaged<void>, Link, int>)&CallBelow;
+
+    [UnmanagedCallersOnly(EntryPoint = "type_of_links")]
+    static void* TypeOfLinks() => new Link(null).m_pEEType;
+
+    [UnmanagedCallersOnly(EntryPoint = "type_of_bytes")]
+    static void* TypeOfBytes() => new byte[0].m_pEEType;
+}
