@@ -136,7 +136,7 @@ namespace Rigel
         public GcinfoError Failure;
     }
 
-    [StructLayout(LayoutKind.Sequential, Size = 544)]
+    [StructLayout(LayoutKind.Sequential, Size = 560)]
     public struct StackwalkWalk
     {
         public StackwalkResult Result;

@@ -40,6 +40,8 @@ endif
 test('layers', python, env: {'PYTHONPATH': python_path},
   args: [files('tests/test_layers.py'), meson.project_build_root(), layered_libraries],
   suite: ['gcinfo', 'stackwalk', 'gc', 'tools'], timeout: 300)
+test('public-names', python, args: files('tests/test_public_names.py'),
+  env: {'PYTHONPATH': python_path}, suite: ['gcinfo', 'stackwalk', 'gc'], timeout: 300)
 test('breaks', find_program('breaks/run'), args: ['--build', meson.project_build_root()],
   suite: ['gcinfo', 'stackwalk', 'gc'], timeout: 900)
 test('freestanding', python, args: files('freestanding.py'), suite: ['gcinfo', 'stackwalk'],

@@ -78,6 +78,8 @@ START_TEST(every_field_is_read)
                         PIECE("\0\x10\x40\0\2\0\x30more")));
     ck_assert(cie.code_alignment == 4 && cie.data_alignment == -8 && cie.return_column == 128);
     ck_assert(cie.has_personality && cie.is_signal_frame && cie.address == TABLE_ADDRESS);
+    ck_assert(cie.is_valid && cie.has_augmentation_data);
+    ck_assert(cie.code_encoding == 2 && cie.lsda_encoding == 2);
     ck_assert_uint_eq(cie.instructions.size, 3);
     ck_assert_mem_eq(cie.instructions.data, "cie", 3);
     ck_assert(fde.code_start == 0x1000 && fde.code_size == 0x40 && fde.lsda == 0x3000);
@@ -99,6 +101,7 @@ START_TEST(unknown_and_damaged_records_are_refused)
     assert_status(read_pair(PIECE("\1zR\0\1\x78\x10\1\x82"), sound),
                   GCINFO_UNSUPPORTED_UNWIND_RECORD);
     assert_status(read_pair(PIECE("\1zR\0\1\x78\x10\7\2"), sound), GCINFO_BAD_UNWIND_RECORD);
+    ck_assert(!cie.is_valid);
     assert_status(read_pair(PIECE("\1zR\0\1\x78\x10\1\2"), PIECE("\0\x10\x40")),
                   GCINFO_BAD_UNWIND_RECORD);
 }

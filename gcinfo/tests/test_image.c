@@ -123,7 +123,49 @@ START_TEST(exception_clauses_are_found)
     open_captured(NET10_X64);
     ck_assert_uint_eq(method_named(&file, "app_Funclets__Catch").eh_info,
                       fixture_elf_symbol(&file.elf, "__ehinfo_app_Funclets__Catch"));
+    ck_assert_uint_eq(method_named(&file, "app_Funclets__Catch").flags, GCINFO_METHOD_HAS_EH_INFO);
     ck_assert_uint_eq(method_named(&file, "app_Roots__Tree").eh_info, 0);
+    ck_assert_uint_eq(method_named(&file, "app_Roots__Tree").flags, 0);
+}
+END_TEST
+
+START_TEST(associated_data_comes_between_the_flags_and_the_blob)
+{
+    open_captured(NET10_X64);
+    gcinfo_function plain = method_named(&file, "app_Roots__Tree");
+    *byte_at(plain.record) = 0x10; // the runtime's UBF_FUNC_HAS_ASSOCIATED_DATA
+    gcinfo_function function = method_named(&file, "app_Roots__Tree");
+    ck_assert_uint_eq(function.flags, GCINFO_METHOD_HAS_ASSOCIATED_DATA);
+    ck_assert_uint_eq(function.blob.bytes.address, plain.blob.bytes.address + sizeof(int32_t));
+}
+END_TEST
+
+static uint8_t return_kind_of(const char *symbol)
+{
+    gcinfo_function method = method_named(&file, symbol);
+    gcinfo_header header;
+    assert_ok(gcinfo_read_header(&method.blob, &header));
+    return header.return_kind;
+}
+
+START_TEST(before_net10_a_header_says_what_the_method_returns)
+{
+    open_captured(_i);
+    ck_assert_uint_eq(return_kind_of("app_Frames__StackAlloc"), GCINFO_RETURN_OBJECT);
+    ck_assert_uint_eq(return_kind_of("app_Roots__ReturnsByref"), GCINFO_RETURN_BYREF);
+    ck_assert_uint_eq(return_kind_of("app_Crowds__Untracked"), GCINFO_RETURN_SCALAR);
+    // In a slim header, the kind follows the bits that say "slim" and "has a frame register".
+    gcinfo_function slim = method_named(&file, "app_Roots__Tree");
+    *byte_at(slim.blob.bytes.address) |= 3 << 2;
+    ck_assert_uint_eq(return_kind_of("app_Roots__Tree"), GCINFO_RETURN_UNSET);
+}
+END_TEST
+
+START_TEST(code_that_lies_too_far_from_its_tables_is_refused)
+{
+    open_captured(FIRST_PE);
+    file.pe.code.address += (uint64_t)1 << 31;
+    assert_status(gcinfo_open_pe(&file.image, file.image.target, &file.pe), GCINFO_IMAGE_TOO_LARGE);
 }
 END_TEST
 
@@ -189,6 +231,33 @@ START_TEST(a_search_table_may_omit_its_pointer_to_eh_frame)
 }
 END_TEST
 
+static gcinfo_loaded_elf loaded_image(void)
+{
+    const gcinfo_bytes *code = &file.tables.code;
+    return (gcinfo_loaded_elf){
+        .elf_header = byte_at(0),
+        .code_start = code->data,
+        .code_end = code->data + code->size,
+        .module_header = byte_at(fixture_symbol(&file, "__ReadyToRunHeader")),
+    };
+}
+
+START_TEST(a_loaded_image_needs_its_search_table)
+{
+    open_captured(NET10_X64);
+    const Elf64_Ehdr *header = (Elf64_Ehdr *)byte_at(0);
+    Elf64_Phdr *segment = (Elf64_Phdr *)byte_at(header->e_phoff);
+    while (segment->p_type != PT_GNU_EH_FRAME) {
+        segment++;
+    }
+    segment->p_type = PT_NULL;
+    gcinfo_loaded_elf loaded = loaded_image();
+    gcinfo_image image;
+    gcinfo_bytes text;
+    assert_status(gcinfo_open_loaded_elf(&image, &loaded, &text), GCINFO_NO_EH_FRAME_HDR);
+}
+END_TEST
+
 START_TEST(a_segment_of_zeros_does_not_move_a_loaded_image)
 {
     open_captured(NET10_X64);
@@ -196,9 +265,7 @@ START_TEST(a_segment_of_zeros_does_not_move_a_loaded_image)
     Elf64_Phdr *last = (Elf64_Phdr *)byte_at(header->e_phoff) + header->e_phnum - 1;
     ck_assert_uint_eq(last->p_type, PT_GNU_STACK);
     *last = (Elf64_Phdr){.p_type = PT_LOAD, .p_vaddr = 0x100000, .p_memsz = 0x1000};
-    const gcinfo_bytes *code = &file.tables.code;
-    gcinfo_loaded_elf loaded = {header, code->data, code->data + code->size,
-                                byte_at(fixture_symbol(&file, "__ReadyToRunHeader"))};
+    gcinfo_loaded_elf loaded = loaded_image();
     gcinfo_image image;
     gcinfo_bytes text;
     gcinfo_function method;
@@ -365,6 +432,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, functions_are_listed_in_order_and_funclets_follow_their_method, 0,
                         CAPTURED_IMAGES);
     tcase_add_test(tests, exception_clauses_are_found);
+    tcase_add_test(tests, associated_data_comes_between_the_flags_and_the_blob);
+    tcase_add_loop_test(tests, before_net10_a_header_says_what_the_method_returns, 0, NET10_X64);
+    tcase_add_test(tests, code_that_lies_too_far_from_its_tables_is_refused);
+    tcase_add_test(tests, a_loaded_image_needs_its_search_table);
     tcase_add_test(tests, a_bad_index_buffer_leaves_the_image_as_it_was);
     tcase_add_test(tests, an_index_can_be_built_again_in_the_same_memory);
     tcase_add_loop_test(tests, a_corrupt_link_is_noticed_at_set_up, 0, 2);

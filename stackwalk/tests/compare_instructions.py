@@ -209,6 +209,10 @@ def results(printer, cpu):
         for system, suffix in foreign.IMAGE_SUFFIXES.items():
             target = toolchain.Target(release, cpu, system)
             yield check(printer, toolchain.FIXTURES / "captured" / f"{target}{suffix}", target)
+        if cpu == "arm64":
+            with tempfile.TemporaryDirectory() as scratch:
+                yield check(printer, foreign.full_frame_library(release, Path(scratch)),
+                            toolchain.Target(release, cpu, "windows"))
     for system in ("windows", "osx"):
         yield from check_c(printer, toolchain.Target(10, cpu, system))
     for release in toolchain.RELEASES if FULL else [10]:

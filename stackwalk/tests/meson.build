@@ -20,7 +20,7 @@ machine_library = static_library('machine',
 # Scripts compile these for other targets. Here they are only checked.
 static_library('frames', 'program/frames.c', 'native_shapes.c')
 
-foreach name : ['stepping', 'walks', 'hosts', 'damage']
+foreach name : ['stepping', 'walks', 'hosts', 'damage', 'threads']
   program = executable('test_' + name, 'test_' + name + '.c',
     link_with: machine_library,
     dependencies: [sanitized_stackwalk_dep, unicorn_dep],
@@ -33,6 +33,9 @@ foreach name : ['stepping', 'walks', 'hosts', 'damage']
 endforeach
 
 test('windows-arm64', executable('test_windows_arm64', 'test_windows_arm64.c',
+  dependencies: sanitized_stackwalk_dep), suite: 'stackwalk')
+
+test('program', executable('test_program', 'test_program.c',
   dependencies: sanitized_stackwalk_dep), suite: 'stackwalk')
 
 print_rules = executable('print_rules', 'print_rules.c', dependencies: [stackwalk_dep, fixtures_dep])

@@ -203,9 +203,40 @@ START_TEST(a_bad_configuration_is_refused_and_walks_are_then_conservative)
     vm->uncached_walker = vm->walker;
     ck_assert_uint_eq(machine_collect(vm, &context, false).failure.status, STACKWALK_UNKNOWN_CODE);
     ck_assert(heap_holds(&vm->memory, 2));
-    ck_assert_str_eq(stackwalk_status_message(STACKWALK_CANNOT_HIJACK),
-                     "this frame's return cannot be redirected safely");
-    ck_assert_str_eq(stackwalk_status_message(GCINFO_OK), gcinfo_status_message(GCINFO_OK));
+    machine_close(vm);
+}
+END_TEST
+
+#define CHECK_MESSAGE(name, message) ck_assert_str_eq(stackwalk_status_message(name), message);
+
+START_TEST(the_statuses_of_both_libraries_have_messages){
+    STACKWALK_STATUS_LIST(CHECK_MESSAGE) GCINFO_STATUS_LIST(CHECK_MESSAGE)
+        CHECK_MESSAGE(STACKWALK_BEFORE_FIRST_STATUS, "unknown status")
+            CHECK_MESSAGE(STACKWALK_AFTER_LAST_STATUS, "unknown status")} END_TEST
+
+    static bool resolve_to_same_frame(void *context, uint64_t pc, uint64_t sp, stackwalk_stub *stub)
+{
+    static stackwalk_layout layout = {.pc = STACKWALK_AT(0), .size = 16};
+    static uint64_t saved[2];
+    const machine *vm = context;
+    saved[0] = pc;
+    saved[1] = sp;
+    layout.general[emulator_sp_register(&vm->cpu)] = STACKWALK_AT(8);
+    *stub =
+        (stackwalk_stub){.kind = STACKWALK_STUB_FRAME_AT_CALL, .layout = &layout, .saved = saved};
+    return true;
+}
+
+START_TEST(a_description_that_goes_round_in_a_circle_ends_the_walk)
+{
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    vm->config.resolve = resolve_to_same_frame;
+    vm->config.resolve_context = vm;
+    machine_configure(vm);
+    stackwalk_result last;
+    vm->test = &last;
+    ck_assert_int_eq(run_with(vm, MYSTERY_STUB, 0, collect_somehow), 1 + 8 + 9);
+    ck_assert_uint_eq(last.failure.status, STACKWALK_NO_PROGRESS);
     machine_close(vm);
 }
 END_TEST
@@ -272,6 +303,9 @@ Suite *test_suite(void)
                         FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, a_bad_configuration_is_refused_and_walks_are_then_conservative,
                         FIRST_NET10, AFTER_NET10);
+    tcase_add_test(tests, the_statuses_of_both_libraries_have_messages);
+    tcase_add_loop_test(tests, a_description_that_goes_round_in_a_circle_ends_the_walk, FIRST_NET10,
+                        AFTER_NET10);
     tcase_add_loop_test(tests, only_plain_methods_are_hijacked_and_it_can_be_undone, FIRST_NET10,
                         AFTER_NET10);
     return suite;

@@ -25,7 +25,7 @@ static bool refuses;
 
 static void *acquire(void *host, size_t size, size_t alignment)
 {
-    ck_assert(host == &shadow && size % alignment == 0);
+    ck_assert(host == &shadow && alignment == STACKWALK_SHADOW_PAGE && size % alignment == 0);
     requests++;
     held_bytes += refuses ? 0 : size;
     return refuses ? NULL : memset(aligned_alloc(alignment, size), DIRT, size);
@@ -115,6 +115,12 @@ START_TEST(a_frame_without_memory_is_null_and_changes_nothing)
     ck_assert_ptr_null(stackwalk_enter_values(&shadow, SIZE_MAX));
     ck_assert_ptr_null(stackwalk_enter_mapped(&shadow, SIZE_MAX, none));
     refuses = true;
+    // The host is asked for the largest frame, and not for one byte more.
+    size_t requests_before = requests;
+    ck_assert_ptr_null(stackwalk_enter_values(&shadow, STACKWALK_LARGEST_FRAME + 1));
+    ck_assert_uint_eq(requests, requests_before);
+    ck_assert_ptr_null(stackwalk_enter_values(&shadow, STACKWALK_LARGEST_FRAME));
+    ck_assert_uint_eq(requests, requests_before + 1);
     ck_assert_ptr_null(stackwalk_enter_roots(&shadow, LARGER_THAN_A_CHUNK));
     ck_assert_ptr_null(stackwalk_enter_values(&shadow, 0));
     ck_assert_ptr_null(stackwalk_enter_mapped(&shadow, LARGER_THAN_A_CHUNK, none));

@@ -1,4 +1,4 @@
-// Windows arm64 records of kinds that ILC never writes but other compilers may. Each expected rule
+// Windows arm64 records of kinds that the captured binaries lack. Each expected rule
 // is that of the prolog beside it.
 #include <rigel/stackwalk_rule.h>
 #include <string.h>
@@ -44,7 +44,31 @@ static uint32_t rule_of_codes(const uint8_t codes[CODE_WORDS * sizeof(uint32_t)]
                      instruction);
 }
 
-START_TEST(the_pair_after_x28_is_d8_and_d9)
+START_TEST(the_pair_after_x28_is_the_frame_record)
+{
+    const uint8_t codes[16] = {
+        0xe2, 0x1c,             // add x29, sp, 0xe0
+        0xe6,                   // stp x29, x30, [sp, 0xe0]
+        0xe6, 0xe6, 0xe6, 0xe6, // x27 and x28, down to x21 and x22
+        0xc8, 0x12,             // stp x19, x20, [sp, 0x90]
+        0x0f,                   // sub sp, sp, 0xf0
+        0xe4,
+    };
+    ck_assert_uint_eq(rule_of_codes(codes, BODY), GCINFO_OK);
+    ck_assert_uint_eq(rule.cfa_register, FP);
+    ck_assert_int_eq(rule.cfa_offset, 16);
+    ck_assert_uint_eq(rule.saved, 0xfffU << 19);
+    ck_assert_int_eq(rule.offsets[28], -24);
+    ck_assert_int_eq(rule.offsets[FP], -16);
+    ck_assert_int_eq(rule.offsets[LR], -8);
+
+    const uint32_t before_frame_record = 6;
+    ck_assert_uint_eq(rule_of_codes(codes, before_frame_record), GCINFO_OK);
+    ck_assert_uint_eq(rule.saved, 0x3ffU << 19);
+}
+END_TEST
+
+START_TEST(that_pair_is_d8_and_d9_if_the_frame_record_lies_elsewhere)
 {
     const uint8_t codes[16] = {
         0x81,       // stp x29, x30, [sp, -16]!
@@ -81,6 +105,18 @@ START_TEST(a_save_of_any_register_is_one_instruction_of_three_bytes)
 }
 END_TEST
 
+START_TEST(a_return_address_is_signed_only_once_the_prolog_has_signed_it)
+{
+    const uint8_t codes[16] = {
+        0x81, // stp x29, x30, [sp, -16]!
+        0xfc, // pacibsp
+        0xe4,
+    };
+    ck_assert_uint_eq(rule_of_codes(codes, _i), GCINFO_OK);
+    ck_assert_uint_eq(rule.flags, _i > 0 ? STACKWALK_RULE_SIGNED_RETURN : 0);
+}
+END_TEST
+
 // It describes what the processor has pushed, so it stands for no instruction.
 START_TEST(a_machine_frame_is_refused_even_at_the_first_instruction)
 {
@@ -106,9 +142,11 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("windows-arm64");
     TCase *tests = test_case(suite, "records");
-    tcase_add_test(tests, the_pair_after_x28_is_d8_and_d9);
+    tcase_add_test(tests, the_pair_after_x28_is_the_frame_record);
+    tcase_add_test(tests, that_pair_is_d8_and_d9_if_the_frame_record_lies_elsewhere);
     tcase_add_test(tests, a_save_of_any_register_is_one_instruction_of_three_bytes);
     tcase_add_test(tests, a_machine_frame_is_refused_even_at_the_first_instruction);
     tcase_add_loop_test(tests, a_packed_fragment_has_its_whole_frame_from_the_start, 0, 2);
+    tcase_add_loop_test(tests, a_return_address_is_signed_only_once_the_prolog_has_signed_it, 0, 3);
     return suite;
 }

@@ -55,6 +55,8 @@ SEGMENT_ROOTS = unit("segments-method-table", "roots")
 INTERLEAVING = unit("interleaving")
 THREADS = Test(meson_test("threads-blocks"), CHECK_FAILURE)
 STOCK = Test(meson_test("stock-net10-x64"), r".* ended with status .*")
+STOCK_NET8 = Test(meson_test("stock-net8-x64"), STOCK.failure)
+STOCK_LAYOUTS = Test(meson_test("stock-layouts"), r"AssertionError.*")
 # A deadlock ends at the limit on CPU time, which unlike the clock does not depend on the load.
 KERNEL = Test(("prlimit", "--cpu=40", "examples/kernel/run", "x64", "--preemptions", "1500"),
               r"(FAIL|panic:) .*|QEMU's exit status is -\d+")
@@ -135,7 +137,9 @@ UNWINDING = [
     Break("windows-prolog-offset", "stackwalk/src/unwind/windows_x64.c", STEP_WINDOWS,
           "prolog_offset > code_offset", "prolog_offset >= code_offset"),
     Break("windows-pair-after-x28", "stackwalk/src/unwind/windows_arm64.c", unit("windows-arm64"),
-          "state->extra_pairs > 0 ?", "false ?"),
+          "&& has_frame_record ?", "&& false ?"),
+    Break("windows-frame-record-after-x28", "stackwalk/src/unwind/windows_arm64.c",
+          unit("windows-arm64"), "&& has_frame_record ?", "?"),
     Break("pinned-flag", "stackwalk/src/frames/sink.h", WALKS,
           "GCINFO_SLOT_INTERIOR | GCINFO_SLOT_PINNED)", "GCINFO_SLOT_INTERIOR)"),
     Break("twice-reported-parent-moves", MANAGED, STEP_X64, "is_reported_twice ? ", "false ? "),
@@ -181,13 +185,24 @@ HIJACKS = [
 ]
 
 STOCK_C = "stackwalk/src/runtime/stock.c"
+THUNKS = "stackwalk/src/runtime/stock_thunks.c"
 
 STOCK_RUNTIME = [
     Break("exception-in-flight", STOCK_C, STOCK,
           "sink_root(sink, exinfo + EXINFO_EXCEPTION, 0);", ""),
     Break("registered-frames", STOCK_C, STOCK, "0; index < count", "1; index < count"),
     Break("cache-holds-a-reverse-pinvoke", ENTRY, STOCK, "& GCINFO_METHOD_REVERSE_PINVOKE", "& 0"),
-    Break("first-pass-skips-the-thrower", STOCK_C, STOCK, "exinfo[EXINFO_PASS] != 1 &&",
+    Break("helper-fault-is-an-instruction", THUNKS, STOCK_NET8,
+          "walk->link = LINK_FAULTED_HELPER;", ""),
+    Break("rethrow-is-a-fault", THUNKS, STOCK_NET8,
+          "walk->pc != stock_of(walk)->labels.throw_hardware", "!(exinfo[EXINFO_KIND] & 2)"),
+    Break("unrecorded-fault-has-no-roots", MANAGED, STOCK_NET8,
+          "FAULTED && !frame->function.eh_info", "FAULTED"),
+    Break("stock-hijack-hides-the-caller", WALK, STOCK,
+          "without_hijack(walk, walk->pc)", "walk->pc"),
+    Break("hijack-flag-of-net11", "stackwalk/src/frames/transition.c", STOCK_LAYOUTS,
+          "== GCINFO_NET10 ? bit", ">= GCINFO_NET10 ? bit"),
+    Break("first-pass-skips-the-thrower", THUNKS, STOCK, "exinfo[EXINFO_PASS] != 1 &&",
           "exinfo[EXINFO_PASS] == 1 ||"),
 ]
 

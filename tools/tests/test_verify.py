@@ -55,6 +55,12 @@ class Verify(ToolTest):
                 self.assertEqual(summary["findings"], 0)
                 self.assertGreater(summary["safepoints"], 40)
 
+    def test_a_frame_record_that_follows_ten_saved_registers_is_sound(self):
+        for release in (8, 9):
+            library = foreign.full_frame_library(release, self.scratch)
+            _, summary = self.succeed(library, "--verify", "--json").records()
+            self.assertEqual(summary["findings"], 0)
+
     def test_a_blob_that_does_not_decode(self):
         self.assert_trips("blob", "", "Roots__Tree", blob, b"\xff" * 6)
 

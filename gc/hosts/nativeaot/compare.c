@@ -2,6 +2,7 @@
 
 #include "failure.h"
 
+#include <rigel/stackwalk_stock.h>
 #include <stdlib.h>
 
 typedef struct root_set {
@@ -63,16 +64,17 @@ static bool is_filtered_by_stock(const stackwalk_walk *walk, stackwalk_root root
            ((root.flags & STACKWALK_ROOT_CONSERVATIVE) && value < g_lowest_address);
 }
 
-// fault-untracked and hijack-in-dispatch, of fixtures/stock-defects.md.
-static bool is_stock_defect(stackwalk_walk walk, stackwalk_root root, gcinfo_bytes code)
+static bool is_stock_defect(stackwalk_walk start, stackwalk_root root)
 {
-    uintptr_t slot = (uintptr_t)root.slot;
-    for (stackwalk_frame frame; stackwalk_next_frame(&walk, &frame);) {
-        if (frame.stop == STACKWALK_FAULTED && slot >= frame.sp && slot < walk.sp) {
-            return true;
-        }
-    }
-    return (uintptr_t)*root.slot - code.address < code.size;
+    return stackwalk_stock_find_defect(&start, root.slot) != STACKWALK_NO_DEFECT;
+}
+
+// The runtime stops threads only where GCInfo is exact, so only a fault makes a whole frame
+// conservative. A word that we report so stands for whatever the stock walk says of it.
+static bool is_covered(const stackwalk_result *result, const root_set *ours, stackwalk_root root)
+{
+    root.flags = STACKWALK_ROOT_INTERIOR | STACKWALK_ROOT_PINNED;
+    return result->conservative_frames > 0 && contains(ours, &root);
 }
 
 __attribute__((noreturn)) static void report_difference(const char *finder, stackwalk_root root)
@@ -81,8 +83,7 @@ __attribute__((noreturn)) static void report_difference(const char *finder, stac
              (void *)root.slot, *root.slot, root.flags);
 }
 
-void aot_compare_with_stock(const stackwalk_walk *start, gcinfo_bytes code,
-                            stock_scanner scan_stock)
+void aot_compare_with_stock(const stackwalk_walk *start, stock_scanner scan_stock)
 {
     root_set ours = {0};
     stackwalk_walk walk = *start;
@@ -97,13 +98,17 @@ void aot_compare_with_stock(const stackwalk_walk *start, gcinfo_bytes code,
     sort(&theirs);
     for (size_t index = 0; index < theirs.count; index++) {
         stackwalk_root root = theirs.roots[index];
-        if (!contains(&ours, &root) && !is_stock_defect(*start, root, code)) {
+        if (!contains(&ours, &root) && !is_covered(&walk.result, &ours, root) &&
+            !is_stock_defect(*start, root)) {
             report_difference("the stock walk", root);
         }
     }
     for (size_t index = 0; index < ours.count; index++) {
         stackwalk_root root = ours.roots[index];
-        if (!contains(&theirs, &root) && !is_filtered_by_stock(start, root)) {
+        bool is_in_covered_frame =
+            walk.result.conservative_frames > 0 && (root.flags & STACKWALK_ROOT_CONSERVATIVE);
+        if (!contains(&theirs, &root) && !is_filtered_by_stock(start, root) &&
+            !is_in_covered_frame && !is_stock_defect(*start, root)) {
             report_difference("our walk", root);
         }
     }

@@ -9,7 +9,6 @@
 typedef void (*stock_scanner)(void *thread, stock_visitor visit, scan_context *context);
 
 // Ends the process unless a walk that has just begun and the stock walk find the same roots.
-void aot_compare_with_stock(const stackwalk_walk *start, gcinfo_bytes code,
-                            stock_scanner scan_stock);
+void aot_compare_with_stock(const stackwalk_walk *start, stock_scanner scan_stock);
 
 #endif

@@ -82,7 +82,7 @@ static void scan_thread(void *thread, stock_visitor visit, scan_context *context
     stackwalk_walk walk;
     stackwalk_stock_begin(&walk, scan->walker, &stock, thread, thread == ee_current_thread());
     if (aot_configured.verifies) {
-        aot_compare_with_stock(&walk, rgc_dotnet_program.image.text, aot_scan_stock);
+        aot_compare_with_stock(&walk, aot_scan_stock);
     }
     rgc_dotnet_scan_walk(scan, &walk);
 }

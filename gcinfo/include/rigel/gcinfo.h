@@ -67,7 +67,7 @@ typedef enum gcinfo_state {
     // no tracked slot is live, so for a caller the untracked slots are the full answer.
     GCINFO_UNLISTED_CALL,
     // GCInfo says nothing about this place, and no slot is reported. An interrupted thread may not
-    // be scanned here; a faulted frame has no roots.
+    // be scanned here. A faulted frame has no roots, unless it has handlers that will still run.
     GCINFO_UNRECORDED,
 } gcinfo_state;
 

@@ -38,7 +38,9 @@ extern "C" {
     X(GCINFO_NO_MANAGED_CODE, "the unwind table lists no managed method")                    \
     X(GCINFO_TOO_MANY_LIVE_SETS, "too many live sets for so many slots")
 
+// Private.
 #define GCINFO_STATUS_NAME(name, message) name,
+
 typedef enum gcinfo_status {
     GCINFO_STATUS_LIST(GCINFO_STATUS_NAME) GCINFO_STATUS_COUNT
 } gcinfo_status;

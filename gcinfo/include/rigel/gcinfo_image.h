@@ -95,7 +95,8 @@ typedef struct gcinfo_function {
 
 // --- Images
 
-// Rows in the order of the functions' addresses. Each starts with a 32-bit offset from `base`.
+// Private: rows in the order of the functions' addresses. Each starts with a 32-bit offset from
+// `base`.
 typedef struct gcinfo_rows {
     const uint8_t *data;
     uint64_t base;

@@ -2,7 +2,7 @@
 //
 // No root is lost silently. A frame is scanned precisely, or its memory and registers are reported
 // with STACKWALK_ROOT_CONSERVATIVE and the result says where and why. The walker allocates nothing,
-// and reads only the stack, the context and the images that it was given.
+// reads only the stack, the context and the images that it was given, and writes to none of them.
 #ifndef RIGEL_STACKWALK_H
 #define RIGEL_STACKWALK_H
 
@@ -66,7 +66,8 @@ typedef enum stackwalk_stop {
     STACKWALK_AT_CALL,
     // `pc` is the next instruction, wherever that is. All registers are needed.
     STACKWALK_INTERRUPTED,
-    // The instruction at `pc` faulted, and the frame will not resume there.
+    // The instruction at `pc` faulted, and the frame will not resume there. If it has handlers and
+    // GCInfo does not describe that instruction, it is scanned conservatively.
     STACKWALK_FAULTED,
     // A hijacked call has just returned to `pc`: see stackwalk_hijack.h.
     STACKWALK_RETURNED,
@@ -89,9 +90,6 @@ typedef struct stackwalk_context {
     uint8_t return_kind; // set by stackwalk_hijack_arrived
 } stackwalk_context;
 
-// The context in the ucontext_t that Linux gives a signal handler. `cpu` is a gcinfo_cpu.
-stackwalk_context stackwalk_signal_context(uint32_t cpu, void *ucontext);
-
 // What a host's RhpReversePInvoke stores when no managed frame is older than the one it enters.
 #define STACKWALK_NO_MANAGED_FRAMES (~(uint64_t)0)
 
@@ -113,6 +111,23 @@ typedef struct stackwalk_stack {
     uint64_t size;
     uint64_t address;
 } stackwalk_stack;
+
+// Any other stretch of a process's memory, in the same form.
+typedef stackwalk_stack stackwalk_region;
+
+// The memory of another process, as in a core file. A stack or a record must lie in one region.
+typedef struct stackwalk_address_space {
+    const stackwalk_region *regions;
+    size_t region_count;
+} stackwalk_address_space;
+
+// The context in the ucontext_t that Linux gives a signal handler. `cpu` is a gcinfo_cpu.
+stackwalk_context stackwalk_signal_context(uint32_t cpu, void *ucontext);
+
+// The same for a ucontext_t at `address` in `memory`, which is null for this process. Returns
+// STACKWALK_BAD_RUNTIME_RECORD unless it and its SIMD registers lie in that memory.
+gcinfo_error stackwalk_read_signal_context(uint32_t cpu, const stackwalk_address_space *memory,
+                                           uint64_t address, stackwalk_context *context);
 
 // --- The host's own code
 
@@ -238,6 +253,8 @@ typedef struct stackwalk_walk {
     stackwalk_walker *walker;
     const struct stackwalk_runtime *runtime;
     void *thread;
+    uint64_t trampoline;
+    uint64_t hijacked_address;
     stackwalk_stack stack;
     uint8_t *locations[STACKWALK_REGISTERS];
     uint8_t *funclet_locations[11];

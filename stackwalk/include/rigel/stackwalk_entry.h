@@ -22,6 +22,7 @@
 #define STACKWALK_HANDLER __attribute__((used, visibility("hidden")))
 
 // clang-format off
+// Private.
 #define STACKWALK_ASM_FUNCTION(name, body)                                                         \
     __asm__(".pushsection .text\n"                                                                 \
             ".balign 16\n"                                                                         \
@@ -35,6 +36,7 @@
 // In both, the frame starts with a stackwalk_registers: 32 registers, then the PC at offset 256.
 #if defined(__x86_64__)
 
+// Private.
 #define STACKWALK_ASM_SAVE(size)                                                                   \
     "sub $" size ", %rsp\n"                                                                        \
     "mov %rbx, 3*8(%rsp)\n"                                                                        \
@@ -44,6 +46,7 @@
     "mov %r14, 14*8(%rsp)\n"                                                                       \
     "mov %r15, 15*8(%rsp)\n"
 
+// Private.
 #define STACKWALK_ASM_RELOAD                                                                       \
     "mov 3*8(%rsp), %rbx\n"                                                                        \
     "mov 5*8(%rsp), %rbp\n"                                                                        \
@@ -92,6 +95,7 @@
 
 #elif defined(__aarch64__)
 
+// Private.
 #define STACKWALK_ASM_PRESERVED(operation)                                                         \
     operation " x19, x20, [sp, 19*8]\n"                                                            \
     operation " x21, x22, [sp, 21*8]\n"                                                            \
@@ -99,6 +103,7 @@
     operation " x25, x26, [sp, 25*8]\n"                                                            \
     operation " x27, x28, [sp, 27*8]\n"
 
+// Private.
 #define STACKWALK_ASM_SAVE(size)                                                                   \
     "sub sp, sp, " size "\n"                                                                       \
     STACKWALK_ASM_PRESERVED("stp")                                                                 \
@@ -106,6 +111,7 @@
     "add x9, sp, " size "\n"                                                                       \
     "stp x9, x30, [sp, 31*8]\n"
 
+// Private.
 #define STACKWALK_ASM_RETURN(size)                                                                 \
     STACKWALK_ASM_PRESERVED("ldp")                                                                 \
     "ldr x29, [sp, 29*8]\n"                                                                        \
@@ -123,7 +129,7 @@
     "bl " #handler "\n"                                                                            \
     STACKWALK_ASM_RETURN("272"))
 
-// .NET 11 returns an async method's continuation in x2.
+// Private. .NET 11 returns an async method's continuation in x2.
 #define STACKWALK_ASM_RETURNED(pair, single)                                                       \
     pair " x0, x1, [sp]\n"                                                                         \
     single " x2, [sp, 2*8]\n"                                                                      \

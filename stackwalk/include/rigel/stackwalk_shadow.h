@@ -47,6 +47,7 @@ typedef struct stackwalk_shadow {
     void *host;
     uint32_t flags; // reported with every root: STACKWALK_ROOT_INTERIOR, if any may be one
 
+    // Private.
     stackwalk_arena roots;
     stackwalk_arena values;
     stackwalk_frame_map *mapped; // the newest
@@ -180,6 +181,7 @@ static inline void stackwalk_leave_mapped(stackwalk_shadow *shadow, void *frame,
 
 // Where the stack stood when a region that catches exceptions began.
 typedef struct stackwalk_shadow_mark {
+    // Private.
     uintptr_t roots;
     uintptr_t values;
     stackwalk_frame_map *mapped;

@@ -23,22 +23,26 @@ static inline gcinfo_error stackwalk_open_linked_image(gcinfo_image *methods, gc
     return gcinfo_open_loaded_elf(methods, &loaded, text);
 }
 
-#define STACKWALK_STOCK_LABEL_LIST(X)                      \
-    X(call_catch, RhpCallCatchFunclet2)                    \
-    X(call_finally, RhpCallFinallyFunclet2)                \
-    X(call_filter, RhpCallFilterFunclet2)                  \
-    X(throw_exception, RhpThrowEx2)                        \
-    X(throw_hardware, RhpThrowHwEx2)                       \
-    X(rethrow, RhpRethrow2)                                \
-    X(universal_transition, ReturnFromUniversalTransition) \
-    X(universal_transition_2, ReturnFromUniversalTransition_DebugStepTailCall)
+// Private: each field of stackwalk_stock_labels, with its symbols up to .NET 10 and in .NET 11.
+#define STACKWALK_STOCK_LABEL_LIST(X)                                                             \
+    X(call_catch, RhpCallCatchFunclet2, RhpCallCatchFunclet2)                                     \
+    X(call_finally, RhpCallFinallyFunclet2, RhpCallFinallyFunclet2)                               \
+    X(call_filter, RhpCallFilterFunclet2, RhpCallFilterFunclet2)                                  \
+    X(throw_exception, RhpThrowEx2, RhpThrowImpl2)                                                \
+    X(throw_hardware, RhpThrowHwEx2, RhpThrowHwEx2)                                               \
+    X(rethrow, RhpRethrow2, RhpRethrow2)                                                          \
+    X(universal_transition, ReturnFromUniversalTransition, ReturnFromUniversalTransitionTailCall) \
+    X(universal_transition_2, ReturnFromUniversalTransition_DebugStepTailCall,                    \
+      ReturnFromUniversalTransitionTailCall)
 
-// .NET 8 has a variable that points to each label, and later releases the label itself.
-#define STACKWALK_DECLARE_LABEL(field, name)           \
-    extern const uint8_t name[] __attribute__((weak)); \
+// Private. .NET 8 has a variable that points to each label, and later releases the label itself.
+#define STACKWALK_DECLARE_LABEL(field, name, new_name)     \
+    extern const uint8_t name[] __attribute__((weak));     \
+    extern const uint8_t new_name[] __attribute__((weak)); \
     extern const uint64_t PointerTo##name __attribute__((weak));
-#define STACKWALK_FIND_LABEL(field, name)                                   \
+#define STACKWALK_FIND_LABEL(field, name, new_name)                         \
     labels->field = &PointerTo##name ? PointerTo##name : (uintptr_t)(name); \
+    labels->field = labels->field ? labels->field : (uintptr_t)(new_name);  \
     missing = labels->field ? missing : #name;
 
 STACKWALK_STOCK_LABEL_LIST(STACKWALK_DECLARE_LABEL)
@@ -55,6 +59,7 @@ static inline const char *stackwalk_find_linked_labels(stackwalk_stock_labels *l
 #define STACKWALK_SCAN_ROOTS_8 "_ZN6Thread11GcScanRootsEPvS0_"
 #define STACKWALK_SCAN_ROOTS "_ZN6Thread11GcScanRootsEPFvPP6ObjectP11ScanContextjES4_"
 
+// Private.
 #define STACKWALK_WRAP_ONE_SCAN(suffix, name, handler, visitor_type, context_type)               \
     void stackwalk_real_scan##suffix(void *, visitor_type, context_type) __asm__("__real_" name) \
         __attribute__((weak));                                                                   \

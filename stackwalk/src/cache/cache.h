@@ -29,8 +29,9 @@ static inline stackwalk_root *visitor_batch(const stackwalk_walker *walker)
 static inline bool may_run_cached(const stackwalk_walk *walk)
 {
     uint32_t needed = callee_saved_registers(target_of(walk));
-    return walk->phase == PHASE_FRAMES && walk->stop == STACKWALK_AT_CALL &&
-           walk->link == LINK_CALL && walk->cover == COVER_NONE && (walk->known & needed) == needed;
+    return walk->phase == PHASE_FRAMES && !walk->result.failure.status &&
+           walk->stop == STACKWALK_AT_CALL && walk->link == LINK_CALL &&
+           walk->cover == COVER_NONE && (walk->known & needed) == needed;
 }
 
 void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size);

@@ -62,7 +62,7 @@ gcinfo_error stackwalk_find_exit(const stackwalk_walk *walk, const stackwalk_rul
     if (!exit->return_place) {
         return walk_error(walk, is_saved ? STACKWALK_OUTSIDE_STACK : STACKWALK_UNKNOWN_REGISTER);
     }
-    exit->return_address = load_u64(exit->return_place);
+    exit->return_address = without_hijack(walk, load_u64(exit->return_place));
     if (UNLIKELY(rule->flags & STACKWALK_RULE_SIGNED_RETURN)) {
         exit->return_address = without_signature(exit->return_address);
     }

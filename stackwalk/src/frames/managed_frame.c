@@ -2,6 +2,7 @@
 #include "managed_frame.h"
 #include "caller.h"
 #include "conservative.h"
+#include "slots.h"
 #include "transition.h"
 
 typedef struct managed_frame {
@@ -18,17 +19,14 @@ typedef struct managed_frame {
     uint32_t slot_status;
 } managed_frame;
 
-static uint32_t code_offset(const managed_frame *frame)
-{
-    return (uint32_t)(frame->walk->pc - frame->function.method_start);
-}
-
 static gcinfo_error choose_query(managed_frame *frame)
 {
     const stackwalk_walk *walk = frame->walk;
     frame->query_kind =
         walk->stop == STACKWALK_FAULTED ? GCINFO_FRAME_FAULTED : GCINFO_FRAME_CALLER;
-    frame->is_exact = walk->cover < COVER_CALLER;
+    // Handlers need the slots that were live at the fault, so its exact place must be known.
+    bool is_place_unknown = walk->link == LINK_UNCLEAR_FAULT && frame->function.eh_info;
+    frame->is_exact = walk->cover < COVER_CALLER && !is_place_unknown;
     // From .NET 10 on, a call's live set has its returned references, as scratch registers.
     bool has_returned =
         walk->stop == STACKWALK_RETURNED && frame->function.blob.target.version >= GCINFO_NET10;
@@ -36,7 +34,8 @@ static gcinfo_error choose_query(managed_frame *frame)
         return no_error();
     }
     bool can_scan;
-    gcinfo_error error = gcinfo_can_scan(&frame->function.blob, code_offset(frame), &can_scan);
+    gcinfo_error error =
+        gcinfo_can_scan(&frame->function.blob, code_offset(walk, &frame->function), &can_scan);
     frame->query_kind = can_scan ? GCINFO_FRAME_INTERRUPTED : GCINFO_FRAME_CALLER;
     frame->is_exact &= can_scan || has_returned;
     return error;
@@ -83,30 +82,12 @@ static gcinfo_error examine_frame(managed_frame *frame)
 
 // --- Precise roots
 
-// Sets `*address` only for a slot on the stack.
-static uint32_t locate_slot(const managed_frame *frame, gcinfo_slot slot, uint8_t **place,
-                            uint64_t *address)
-{
-    const stackwalk_walk *walk = frame->walk;
-    if (slot.kind == GCINFO_SLOT_REGISTER) {
-        *place = location_of(walk, slot.reg);
-        return *place ? GCINFO_OK : STACKWALK_UNKNOWN_REGISTER;
-    }
-    uint64_t base = frame->exit.cfa;
-    if (slot.kind != GCINFO_SLOT_CALLER_SP && !read_register(walk, slot.reg, &base)) {
-        return STACKWALK_UNKNOWN_REGISTER;
-    }
-    *address = base + (uint64_t)slot.offset;
-    *place = *address >= walk->sp ? stack_word(walk, *address) : NULL;
-    return *place ? GCINFO_OK : STACKWALK_OUTSIDE_STACK;
-}
-
 static void report_live_slot(void *context, gcinfo_slot slot)
 {
     managed_frame *frame = context;
     uint8_t *place;
     uint64_t address = 0;
-    uint32_t status = locate_slot(frame, slot, &place, &address);
+    uint32_t status = locate_slot(frame->walk, frame->exit.cfa, slot, &place, &address);
     if (UNLIKELY(status)) {
         frame->slot_status = status;
         return;
@@ -136,7 +117,7 @@ static gcinfo_error report_returned(managed_frame *frame)
     return no_error();
 }
 
-// Clears `is_exact` if GCInfo turns out to say nothing about the return address.
+// Clears `is_exact` if GCInfo turns out to say nothing about a place where roots may live.
 static gcinfo_error report_precisely(managed_frame *frame)
 {
     stackwalk_walk *walk = frame->walk;
@@ -145,13 +126,16 @@ static gcinfo_error report_precisely(managed_frame *frame)
         return error;
     }
     frame->slot_status = GCINFO_OK;
-    gcinfo_query query = {code_offset(frame), frame->query_kind, frame->function.body};
+    gcinfo_query query = {code_offset(walk, &frame->function), frame->query_kind,
+                          frame->function.body};
     uint32_t state;
     error = gcinfo_live_slots(&frame->function.blob, query, report_live_slot, frame, &state);
     if (error.status || frame->slot_status) {
         return error.status ? error : walk_error(walk, frame->slot_status);
     }
-    frame->is_exact = state != GCINFO_UNRECORDED || walk->stop == STACKWALK_FAULTED;
+    // A faulted frame never resumes, so only a handler of its own could still read its slots.
+    bool is_dead = walk->stop == STACKWALK_FAULTED && !frame->function.eh_info;
+    frame->is_exact = state != GCINFO_UNRECORDED || is_dead;
     return no_error();
 }
 
@@ -167,7 +151,9 @@ static void find_lowest_local(void *context, gcinfo_slot slot)
     lowest_local *lowest = context;
     uint8_t *place;
     uint64_t address = UINT64_MAX;
-    if (!locate_slot(lowest->frame, slot, &place, &address) && address < lowest->address) {
+    const managed_frame *frame = lowest->frame;
+    if (!locate_slot(frame->walk, frame->exit.cfa, slot, &place, &address) &&
+        address < lowest->address) {
         lowest->address = address;
     }
 }
@@ -212,7 +198,7 @@ __attribute__((noinline)) static gcinfo_error locate_transition_link(const manag
                                                                 : stack_register(target_of(walk));
     gcinfo_slot slot = {header.reverse_pinvoke_slot, GCINFO_SLOT_FRAME, (uint8_t)base, 0};
     uint8_t *place;
-    return walk_error(walk, locate_slot(frame, slot, &place, address));
+    return walk_error(walk, locate_slot(walk, frame->exit.cfa, slot, &place, address));
 }
 
 static void cover_arguments(const managed_frame *frame)
@@ -250,8 +236,10 @@ static gcinfo_error leave_reverse_pinvoke(managed_frame *frame, bool *has_left)
     stackwalk_walk *walk = frame->walk;
     uint64_t previous = 0;
     gcinfo_error error = no_error();
-    // At an unsafe place the method may not have stored it yet.
-    bool is_stored = frame->is_exact || walk->cover == COVER_TO_PARENT;
+    // At an unsafe place the method may not have stored it yet, unless it has got as far as
+    // running a funclet or faulting.
+    bool is_stored =
+        frame->is_exact || walk->cover == COVER_TO_PARENT || walk->stop == STACKWALK_FAULTED;
     if (walk->walker->config.has_transition_frames && is_stored) {
         uint64_t link = 0;
         error = locate_transition_link(frame, &link);

@@ -25,6 +25,11 @@ typedef enum frame_link {
     LINK_NATIVE,  // through a reverse P/Invoke, so native frames hold no references
     LINK_FUNCLET, // the frame has called a funclet of another method
     LINK_OWNER,   // a funclet of this method has reported for it already
+    // A helper that the frame called has faulted, and the runtime has blamed the frame. So the
+    // frame will not resume, but its PC is a return address.
+    LINK_FAULTED_HELPER,
+    // The frame or a helper has faulted, and the runtime has not yet recorded which.
+    LINK_UNCLEAR_FAULT,
 } frame_link;
 
 // How much of the frame a younger one needs scanned conservatively, from least to most.
@@ -91,6 +96,13 @@ static inline bool is_at_instruction(const stackwalk_walk *walk)
 static inline uint64_t code_address(const stackwalk_walk *walk)
 {
     return is_at_instruction(walk) ? walk->pc : walk->pc - 1;
+}
+
+// A runtime that has hijacked the thread has put its trampoline in place of one return address. A
+// walk does not write to the thread, so it swaps them back as it reads.
+static inline uint64_t without_hijack(const stackwalk_walk *walk, uint64_t return_address)
+{
+    return UNLIKELY(return_address == walk->trampoline) ? walk->hijacked_address : return_address;
 }
 
 static inline gcinfo_error walk_error(const stackwalk_walk *walk, uint32_t status)

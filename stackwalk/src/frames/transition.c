@@ -9,10 +9,6 @@ enum {
     ARM64_SP_BIT = 10,
     X64_SP_BIT = 15,
     X64_BEFORE_SP = 8, // rsp is stored after the registers of the lowest bits
-    X64_RETURN_KIND_SHIFT = 16,
-    ARM64_RETURN_KIND_SHIFT = 32,
-    X64_HIJACK_BIT = 21,
-    ARM64_HIJACK_BIT = 33,
     RETURN_KINDS_MASK = 0xf,
 };
 
@@ -69,17 +65,35 @@ static void locate_transition_registers(stackwalk_walk *walk, uint8_t *frame, ui
     set_location(walk, usual_frame_register(target), frame + (is_arm64(target) ? 0 : STACK_WORD));
 }
 
-// The runtime's own hijack leaves such a frame too, and marks it in the release's own way.
+// The runtime's own hijack leaves a transition frame too. Before .NET 10 its flags hold the kinds
+// of the two return registers, from this bit up.
+static uint32_t return_kind_shift(gcinfo_target target)
+{
+    enum {
+        X64_SHIFT = 16,
+        ARM64_SHIFT = 32
+    };
+    return is_arm64(target) ? ARM64_SHIFT : X64_SHIFT;
+}
+
+// From .NET 10 one flag marks it, as GCInfo says what a call returns. .NET 11 has dropped the flag
+// below that one.
+static uint64_t hijack_flag(gcinfo_target target)
+{
+    enum {
+        X64_NET11_BIT = 20,
+        ARM64_NET11_BIT = 32
+    };
+    uint32_t bit = is_arm64(target) ? ARM64_NET11_BIT : X64_NET11_BIT;
+    return (uint64_t)1 << (target.version == GCINFO_NET10 ? bit + 1 : bit);
+}
+
 static void note_stock_hijack(stackwalk_walk *walk, uint64_t flags)
 {
     gcinfo_target target = target_of(walk);
-    bool is_hijack = flags >> (is_arm64(target) ? ARM64_HIJACK_BIT : X64_HIJACK_BIT) & 1;
-    walk->return_kind = 0;
-    if (target.version < GCINFO_NET10) {
-        uint32_t shift = is_arm64(target) ? ARM64_RETURN_KIND_SHIFT : X64_RETURN_KIND_SHIFT;
-        walk->return_kind = flags >> shift & RETURN_KINDS_MASK;
-        is_hijack = walk->return_kind != 0;
-    }
+    bool has_kinds = target.version < GCINFO_NET10;
+    walk->return_kind = has_kinds ? flags >> return_kind_shift(target) & RETURN_KINDS_MASK : 0;
+    bool is_hijack = has_kinds ? walk->return_kind != 0 : (flags & hijack_flag(target)) != 0;
     walk->stop = is_hijack ? STACKWALK_RETURNED : STACKWALK_AT_CALL;
 }
 
@@ -89,11 +103,9 @@ static uint64_t hijack_flags(gcinfo_target target, const stackwalk_context *cont
     if (context->stop != STACKWALK_RETURNED) {
         return 0;
     }
-    if (target.version >= GCINFO_NET10) {
-        return (uint64_t)1 << (is_arm64(target) ? ARM64_HIJACK_BIT : X64_HIJACK_BIT);
-    }
-    uint32_t shift = is_arm64(target) ? ARM64_RETURN_KIND_SHIFT : X64_RETURN_KIND_SHIFT;
-    return (uint64_t)context->return_kind << shift;
+    return target.version < GCINFO_NET10
+               ? (uint64_t)context->return_kind << return_kind_shift(target)
+               : hijack_flag(target);
 }
 
 void stackwalk_save_transition(gcinfo_target target, const stackwalk_context *context,

@@ -1,146 +1,53 @@
-// The stock runtime's threads, thunks and exception records.
+// The stock runtime's threads.
 //
-// A handler runs on top of the dispatcher, a throw thunk and the frames that threw. The thunk's
-// frame starts with an ExInfo, which says where the walk goes on: in the first pass at the throw,
-// and in the second at the frame that owns the handler, as the frames between are dead.
+// A thread's record gives the bounds of its stack, where its newest managed frame has left its
+// registers, and two lists of roots outside frames. The record is found in the address space once,
+// whole. Everything that it points to is then found in the stack, except for a signal's context,
+// which may lie on a stack of its own. Nothing is written.
 #include "../frames/conservative.h"
-#include "../frames/context.h"
-#include "../frames/native_frame.h"
+#include "address_space.h"
 #include "stock_layouts.h"
+#include "stock_thunks.h"
 
-static const stackwalk_stock *stock_of(const stackwalk_walk *walk)
+static uint64_t thread_field(const void *record, uint32_t offset)
 {
-    _Static_assert(offsetof(stackwalk_stock, runtime) == 0, "one pointer serves for both");
-    return (const stackwalk_stock *)walk->runtime;
+    return load_u64((const uint8_t *)record + offset);
 }
 
-static uint64_t thread_field(const void *thread, uint32_t offset)
+static gcinfo_error bad_record(uint64_t address)
 {
-    return load_u64((const uint8_t *)thread + offset);
-}
-
-// --- Thunks
-
-// The handler's registers are the owner's, until it returns and the thunk copies them back.
-static void keep_funclet_locations(stackwalk_walk *walk)
-{
-    uint8_t **kept = walk->funclet_locations;
-    for (uint32_t left = callee_saved_registers(target_of(walk)); left; left &= left - 1) {
-        *kept++ = location_of(walk, lowest_bit(left));
-    }
-    walk->has_funclet_locations = true;
-}
-
-static gcinfo_error resume_at_owner(stackwalk_walk *walk)
-{
-    const stock_release *release = stock_of(walk)->release;
-    const uint8_t *exinfo = stack_bytes(walk, walk->sp, release->owner_pc + STACK_WORD);
-    uint64_t sp = exinfo ? load_u64(exinfo + release->owner_sp) : 0;
-    if (!walk->has_funclet_locations || sp <= walk->sp || !stack_word(walk, sp)) {
-        return walk_error(walk, STACKWALK_BAD_RUNTIME_RECORD);
-    }
-    uint8_t **kept = walk->funclet_locations;
-    for (uint32_t left = callee_saved_registers(target_of(walk)); left; left &= left - 1) {
-        set_location(walk, lowest_bit(left), *kept++);
-    }
-    walk->has_funclet_locations = false;
-    walk->sp = sp;
-    walk->pc = load_u64(exinfo + release->owner_pc);
-    walk->link = LINK_OWNER;
-    return no_error();
-}
-
-static gcinfo_error cross_throw(stackwalk_walk *walk)
-{
-    const uint8_t *exinfo = stack_bytes(walk, walk->sp, EXINFO_HEADER_SIZE);
-    if (!exinfo) {
-        return walk_error(walk, STACKWALK_OUTSIDE_STACK);
-    }
-    if (exinfo[EXINFO_PASS] != 1 && load_u32(exinfo + EXINFO_CLAUSE) != EXINFO_NO_CLAUSE) {
-        return resume_at_owner(walk);
-    }
-    const stackwalk_layout *layout = &stock_of(walk)->release->thunks->throw_context;
-    uint8_t *context = stack_bytes(walk, load_u64(exinfo + EXINFO_CONTEXT), layout->size);
-    if (!context) {
-        return walk_error(walk, STACKWALK_BAD_RUNTIME_RECORD);
-    }
-    bool has_faulted = exinfo[EXINFO_KIND] & EXINFO_HARDWARE_FAULT;
-    return stackwalk_enter_context(walk, context, layout,
-                                   has_faulted ? STACKWALK_FAULTED : STACKWALK_AT_CALL, true);
-}
-
-static bool describe_thunk(const stackwalk_stock *stock, uint64_t pc, stackwalk_stub *stub)
-{
-    const stackwalk_stock_labels *labels = &stock->labels;
-    const stock_thunks *thunks = stock->release->thunks;
-    *stub = (stackwalk_stub){.kind = STACKWALK_STUB_FRAME_AT_CALL};
-    if (pc == labels->call_catch) {
-        stub->layout = &thunks->call_catch;
-    } else if (pc == labels->call_finally) {
-        stub->layout = &thunks->call_finally;
-    } else if (pc == labels->call_filter) {
-        stub->layout = &thunks->call_filter;
-    } else if (pc == labels->universal_transition || pc == labels->universal_transition_2) {
-        stub->layout = &thunks->universal_transition;
-        stub->spilled_arguments = thunks->spilled_arguments;
-    }
-    return stub->layout;
-}
-
-// Thunks are known by their return addresses, so one that is interrupted is ordinary native code.
-static bool cross_stock_thunk(stackwalk_walk *walk, stackwalk_sink *sink, gcinfo_error *error)
-{
-    const stackwalk_stock_labels *labels = &stock_of(walk)->labels;
-    uint64_t pc = walk->pc;
-    stackwalk_stub stub;
-    if (is_at_instruction(walk)) {
-        return false;
-    }
-    if (pc == labels->throw_exception || pc == labels->throw_hardware || pc == labels->rethrow) {
-        *error = cross_throw(walk);
-        return true;
-    }
-    if (!describe_thunk(stock_of(walk), pc, &stub)) {
-        return false;
-    }
-    if (pc == labels->call_catch || pc == labels->call_finally) {
-        keep_funclet_locations(walk);
-    }
-    walk->link = LINK_CALL;
-    *error = stackwalk_cross_stub(walk, sink, &stub);
-    return true;
+    return error_at(STACKWALK_BAD_RUNTIME_RECORD, address);
 }
 
 // --- Roots outside frames. Both lists lie on the stack, which bounds their length.
 
-static bool report_exceptions(stackwalk_walk *walk, stackwalk_sink *sink)
+static gcinfo_error report_exceptions(stackwalk_walk *walk, stackwalk_sink *sink, uint64_t address)
 {
-    uint64_t address = thread_field(walk->thread, stock_of(walk)->release->newest_exinfo);
     while (address != 0) {
         uint8_t *exinfo = stack_bytes(walk, address, EXINFO_HEADER_SIZE);
         uint64_t previous = exinfo ? load_u64(exinfo + EXINFO_PREVIOUS) : 0;
         if (!exinfo || (previous != 0 && previous <= address)) {
-            return false;
+            return bad_record(address);
         }
         sink_root(sink, exinfo + EXINFO_EXCEPTION, 0);
         address = previous;
     }
-    return true;
+    return no_error();
 }
 
-static bool report_registered_frames(stackwalk_walk *walk, stackwalk_sink *sink)
+static gcinfo_error report_registered_frames(stackwalk_walk *walk, stackwalk_sink *sink,
+                                             uint64_t address)
 {
-    uint64_t address = thread_field(walk->thread, THREAD_FRAME_REGISTRATIONS);
     for (uint64_t words_left = walk->stack.size / STACK_WORD; address != 0;) {
         const uint8_t *registration = stack_bytes(walk, address, REGISTRATION_SIZE);
         if (!registration) {
-            return false;
+            return bad_record(address);
         }
         uint64_t count = load_u32(registration + REGISTRATION_COUNT);
         uint8_t *slots =
             stack_bytes(walk, load_u64(registration + REGISTRATION_SLOTS), count * STACK_WORD);
         if (!slots || count >= words_left) {
-            return false;
+            return bad_record(address);
         }
         words_left -= count + 1;
         bool is_interior = load_u32(registration + REGISTRATION_IS_INTERIOR);
@@ -149,18 +56,26 @@ static bool report_registered_frames(stackwalk_walk *walk, stackwalk_sink *sink)
         }
         address = load_u64(registration + REGISTRATION_NEXT);
     }
-    return true;
+    return no_error();
 }
 
 static void report_stock_thread_roots(stackwalk_walk *walk, stackwalk_sink *sink)
 {
-    if (!report_exceptions(walk, sink) || !report_registered_frames(walk, sink)) {
+    const stock_thread_layout *layout = stock_of(walk)->release->thread;
+    uint8_t *record = walk->thread;
+    gcinfo_error error = report_exceptions(walk, sink, thread_field(record, layout->newest_exinfo));
+    if (!error.status) {
+        error = report_registered_frames(walk, sink, thread_field(record, layout->registrations));
+    }
+    if (error.status) {
+        // The rest of a damaged list may lie anywhere on the stack.
         walk->covered_to = 0;
         walk->sp = walk->stack.address;
-        stackwalk_abandon(walk, sink,
-                          error_at(STACKWALK_BAD_RUNTIME_RECORD, (uintptr_t)walk->thread));
+        stackwalk_abandon(walk, sink, error);
     }
-    sink_root(sink, (uint8_t *)walk->thread + stock_of(walk)->release->abort_exception, 0);
+    if (layout->abort_exception) {
+        sink_root(sink, record + layout->abort_exception, 0);
+    }
 }
 
 // --- Starting
@@ -169,62 +84,126 @@ gcinfo_error stackwalk_stock_init(stackwalk_stock *stock, gcinfo_target target,
                                   const stackwalk_stock_labels *labels)
 {
     *stock = (stackwalk_stock){
-        .runtime = {cross_stock_thunk, report_stock_thread_roots},
+        .runtime = {stackwalk_cross_stock_thunk, report_stock_thread_roots},
         .labels = *labels,
         .release = stackwalk_find_stock_release(target),
     };
     return stock->release ? no_error() : error_at(GCINFO_UNKNOWN_TARGET, 0);
 }
 
-stackwalk_stack stackwalk_stock_stack(const void *thread)
+// A main thread's stack is mapped only as far down as it has grown, so a copy may lack its low end.
+static stackwalk_stack find_stack(const stackwalk_address_space *memory,
+                                  const stock_thread_layout *layout, const void *record)
 {
-    uint64_t low = thread_field(thread, THREAD_STACK_LOW);
-    uint64_t high = thread_field(thread, THREAD_STACK_HIGH);
-    return (stackwalk_stack){(void *)(uintptr_t)low, high - low, low};
+    uint64_t low = thread_field(record, layout->stack_low);
+    uint64_t high = thread_field(record, layout->stack_high);
+    stackwalk_region region = find_region(memory, high - 1);
+    if (region.size == 0 || low >= high) {
+        return (stackwalk_stack){0};
+    }
+    low = low > region.address ? low : region.address;
+    return (stackwalk_stack){place_in_region(&region, low), high - low, low};
 }
 
-static void clear_thread_field(void *thread, uint32_t offset)
+stackwalk_stack stackwalk_stock_stack(const stackwalk_stock *stock, const void *thread)
 {
-    __builtin_memset((uint8_t *)thread + offset, 0, STACK_WORD);
+    return find_stack(NULL, stock->release->thread, thread);
 }
 
-static void undo_stock_hijack(const stock_release *release, void *thread)
+static void note_hijack(stackwalk_walk *walk, const stock_thread_layout *layout)
 {
-    uint64_t return_address = thread_field(thread, THREAD_HIJACKED_ADDRESS);
+    uint64_t return_address = thread_field(walk->thread, layout->hijacked_address);
     if (return_address == 0) {
         return;
     }
-    *(uint64_t *)(uintptr_t)thread_field(thread, THREAD_HIJACK_PLACE) = return_address;
-    clear_thread_field(thread, THREAD_HIJACK_PLACE);
-    clear_thread_field(thread, THREAD_HIJACKED_ADDRESS);
-    if (release->hijack_return_kind) {
-        clear_thread_field(thread, release->hijack_return_kind);
+    uint64_t address = thread_field(walk->thread, layout->hijack_place);
+    const uint8_t *place = stack_word(walk, address);
+    if (!place) {
+        walk->result.failure = bad_record(address);
+        return;
     }
+    walk->trampoline = load_u64(place);
+    walk->hijacked_address = return_address;
+}
+
+static void begin_in_stack(stackwalk_walk *walk, stackwalk_walker *walker,
+                           const stackwalk_stock *stock, void *record, const stackwalk_stack *stack,
+                           const stackwalk_context *context)
+{
+    stackwalk_begin(walk, walker, stack, context);
+    walk->runtime = &stock->runtime;
+    walk->thread = record;
+    note_hijack(walk, stock->release->thread);
 }
 
 void stackwalk_stock_begin_at(stackwalk_walk *walk, stackwalk_walker *walker,
                               const stackwalk_stock *stock, void *thread,
                               const stackwalk_context *context)
 {
-    undo_stock_hijack(stock->release, thread);
-    stackwalk_stack stack = stackwalk_stock_stack(thread);
-    stackwalk_begin(walk, walker, &stack, context);
-    walk->runtime = &stock->runtime;
-    walk->thread = thread;
+    stackwalk_stack stack = stackwalk_stock_stack(stock, thread);
+    begin_in_stack(walk, walker, stock, thread, &stack, context);
+}
+
+// The address of the thread's newest transition frame, or a value that stands in for one. Zero if
+// the thread is running managed code.
+static uint64_t newest_transition(const stock_thread_layout *layout, const void *record,
+                                  bool is_collecting)
+{
+    if (is_collecting) {
+        return thread_field(record, layout->deferred_frame);
+    }
+    // A suspended thread that returns from its P/Invoke clears the other before it blocks.
+    uint64_t cached = thread_field(record, layout->cached_frame);
+    return cached ? cached : thread_field(record, layout->transition_frame);
+}
+
+static gcinfo_error find_context(const stock_release *release, const stackwalk_stock_thread *thread,
+                                 const void *record, const stackwalk_stack *stack,
+                                 stackwalk_context *context)
+{
+    uint64_t frame = newest_transition(release->thread, record, thread->is_collecting);
+    if (frame == THREAD_WAS_INTERRUPTED) {
+        uint64_t ucontext = thread_field(record, release->thread->interrupted_context);
+        return stackwalk_read_signal_context(release->cpu, thread->memory, ucontext, context);
+    }
+    if (frame == STACKWALK_NO_MANAGED_FRAMES) {
+        *context = (stackwalk_context){.stop = STACKWALK_NEVER_RUN};
+    } else if (frame != 0) {
+        *context = (stackwalk_context){.saved = place_in_region(stack, frame),
+                                       .stop = STACKWALK_IN_PINVOKE};
+    } else if (thread->running) {
+        *context = *thread->running;
+    } else {
+        return bad_record(thread->address);
+    }
+    return no_error();
+}
+
+void stackwalk_stock_begin_thread(stackwalk_walk *walk, stackwalk_walker *walker,
+                                  const stackwalk_stock *stock,
+                                  const stackwalk_stock_thread *thread)
+{
+    // Without a context, a walk fails at once and covers whatever stack it has.
+    stackwalk_context context = {0};
+    const stock_release *release = stock->release;
+    uint8_t *record = find_bytes(thread->memory, thread->address, release->thread->size);
+    stackwalk_stack stack =
+        record ? find_stack(thread->memory, release->thread, record) : (stackwalk_stack){0};
+    if (stack.size == 0) {
+        stackwalk_begin(walk, walker, &stack, &context);
+        walk->result.failure = bad_record(thread->address);
+        return;
+    }
+    gcinfo_error error = find_context(release, thread, record, &stack, &context);
+    begin_in_stack(walk, walker, stock, record, &stack, &context);
+    if (error.status) {
+        walk->result.failure = error;
+    }
 }
 
 void stackwalk_stock_begin(stackwalk_walk *walk, stackwalk_walker *walker,
                            const stackwalk_stock *stock, void *thread, bool is_current)
 {
-    const stock_release *release = stock->release;
-    uint64_t frame =
-        thread_field(thread, is_current ? release->deferred_frame : release->cached_frame);
-    stackwalk_context context = {.saved = (void *)(uintptr_t)frame, .stop = STACKWALK_IN_PINVOKE};
-    if (frame == STACKWALK_NO_MANAGED_FRAMES) {
-        context.stop = STACKWALK_NEVER_RUN;
-    } else if (frame == THREAD_WAS_INTERRUPTED) {
-        uint64_t ucontext = thread_field(thread, THREAD_INTERRUPTED_CONTEXT);
-        context = stackwalk_signal_context(release->cpu, (void *)(uintptr_t)ucontext);
-    }
-    stackwalk_stock_begin_at(walk, walker, stock, thread, &context);
+    stackwalk_stock_thread own = {.address = (uintptr_t)thread, .is_collecting = is_current};
+    stackwalk_stock_begin_thread(walk, walker, stock, &own);
 }

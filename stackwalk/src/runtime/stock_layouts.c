@@ -8,7 +8,8 @@ enum {
     RBP = GCINFO_X64_RBP,
 };
 
-// After its locals come rbp, rbx, r12 to r15 and the return address.
+// A thunk that calls a funclet. After `locals` words come rbp, rbx, r12 to r15 and the return
+// address.
 #define X64_FUNCLET_THUNK(locals)                                                               \
     {                                                                                           \
         .general =                                                                              \
@@ -39,7 +40,7 @@ static const stock_thunks x64_thunks = {
     WORD((first) + 4), WORD((first) + 5), WORD((first) + 6), WORD((first) + 7), WORD((first) + 8), \
     WORD((first) + 9)
 
-// After d8 to d15 and its locals come the frame record and x19 to x28.
+// The same. After d8 to d15 and `locals` words come the frame record and x19 to x28.
 #define ARM64_FUNCLET_THUNK(locals)                                                     \
     {                                                                                   \
         .general = {X19_TO_X28((locals) + 10), [GCINFO_ARM64_FP] = WORD((locals) + 8)}, \
@@ -60,13 +61,85 @@ static const stock_thunks arm64_thunks = {
     .spilled_arguments = WORD(18),
 };
 
-static const stock_release stock_releases[] = {
-    // CPU, version; deferred, cached, return kind, ExInfo, abort; owner's SP and PC; thunks
-    {GCINFO_X64, GCINFO_NET8, 72, 80, 120, 128, 136, 184, 200, &x64_thunks},
-    {GCINFO_X64, GCINFO_NET9, 72, 80, 120, 128, 136, 184, 192, &x64_thunks},
-    {GCINFO_X64, GCINFO_NET10, 80, 88, 0, 120, 128, 184, 192, &x64_thunks},
-    {GCINFO_ARM64, GCINFO_NET10, 80, 88, 0, 120, 128, 312, 320, &arm64_thunks},
+// And that of .NET 9.
+static const stock_thread_layout net8_thread = {
+    .size = 208,
+    .transition_frame = 64,
+    .deferred_frame = 72,
+    .cached_frame = 80,
+    .hijack_place = 104,
+    .hijacked_address = 112,
+    .newest_exinfo = 128,
+    .abort_exception = 136,
+    .registrations = 160,
+    .stack_low = 168,
+    .stack_high = 176,
+    .interrupted_context = 200,
 };
+
+static const stock_thread_layout net10_thread = {
+    .size = 208,
+    .transition_frame = 72,
+    .deferred_frame = 80,
+    .cached_frame = 88,
+    .hijack_place = 104,
+    .hijacked_address = 112,
+    .newest_exinfo = 120,
+    .abort_exception = 128,
+    .registrations = 160,
+    .stack_low = 168,
+    .stack_high = 176,
+    .interrupted_context = 200,
+};
+
+static const stock_thread_layout net11_x64_thread = {
+    .size = 200,
+    .transition_frame = 72,
+    .deferred_frame = 80,
+    .cached_frame = 88,
+    .hijack_place = 104,
+    .hijacked_address = 112,
+    .newest_exinfo = 120,
+    .registrations = 152,
+    .stack_low = 160,
+    .stack_high = 168,
+    .interrupted_context = 192,
+};
+
+static const stock_thread_layout net11_arm64_thread = {
+    .size = 208,
+    .transition_frame = 72,
+    .deferred_frame = 80,
+    .cached_frame = 88,
+    .hijack_place = 104,
+    .hijacked_address = 112,
+    .newest_exinfo = 128,
+    .registrations = 160,
+    .stack_low = 168,
+    .stack_high = 176,
+    .interrupted_context = 200,
+};
+
+// clang-format off
+static const stock_release stock_releases[] = {
+    {.cpu = GCINFO_X64, .version = GCINFO_NET8, .owner_sp = 184, .owner_pc = 200,
+     .thread = &net8_thread, .thunks = &x64_thunks},
+    {.cpu = GCINFO_X64, .version = GCINFO_NET9, .owner_sp = 184, .owner_pc = 192,
+     .thread = &net8_thread, .thunks = &x64_thunks},
+    {.cpu = GCINFO_X64, .version = GCINFO_NET10, .owner_sp = 184, .owner_pc = 192,
+     .thread = &net10_thread, .thunks = &x64_thunks},
+    {.cpu = GCINFO_X64, .version = GCINFO_NET11, .owner_sp = 184, .owner_pc = 192,
+     .thread = &net11_x64_thread, .thunks = &x64_thunks},
+    {.cpu = GCINFO_ARM64, .version = GCINFO_NET8, .owner_sp = 312, .owner_pc = 328,
+     .thread = &net8_thread, .thunks = &arm64_thunks},
+    {.cpu = GCINFO_ARM64, .version = GCINFO_NET9, .owner_sp = 312, .owner_pc = 320,
+     .thread = &net8_thread, .thunks = &arm64_thunks},
+    {.cpu = GCINFO_ARM64, .version = GCINFO_NET10, .owner_sp = 312, .owner_pc = 320,
+     .thread = &net10_thread, .thunks = &arm64_thunks},
+    {.cpu = GCINFO_ARM64, .version = GCINFO_NET11, .owner_sp = 312, .owner_pc = 320,
+     .thread = &net11_arm64_thread, .thunks = &arm64_thunks},
+};
+// clang-format on
 
 const stock_release *stackwalk_find_stock_release(gcinfo_target target)
 {

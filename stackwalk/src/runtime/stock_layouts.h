@@ -1,4 +1,5 @@
 // The private layouts of Microsoft's runtime on Linux, as the DWARF in its archives gives them.
+// The test `stock-layouts` compares them with each runtime pack.
 #ifndef STACKWALK_RUNTIME_STOCK_LAYOUTS_H
 #define STACKWALK_RUNTIME_STOCK_LAYOUTS_H
 
@@ -7,15 +8,9 @@
 
 #include <rigel/stackwalk_stock.h>
 
-// The same in every release that we know.
+// An ExInfo records an exception in flight, and a registration names slots that hold roots. These
+// are the same in every release that we know.
 enum {
-    THREAD_HIJACK_PLACE = 104,
-    THREAD_HIJACKED_ADDRESS = 112,
-    THREAD_FRAME_REGISTRATIONS = 160,
-    THREAD_STACK_LOW = 168,
-    THREAD_STACK_HIGH = 176,
-    THREAD_INTERRUPTED_CONTEXT = 200,
-
     EXINFO_PREVIOUS = 0,
     EXINFO_CONTEXT = 8,
     EXINFO_EXCEPTION = 16,
@@ -23,7 +18,8 @@ enum {
     EXINFO_PASS = 25,
     EXINFO_CLAUSE = 28,
     EXINFO_HEADER_SIZE = 32,
-    EXINFO_HARDWARE_FAULT = 2,
+    // In the kind of a hardware exception: the PC is that of the instruction that faulted.
+    EXINFO_INSTRUCTION_FAULT = 0x10,
 
     REGISTRATION_NEXT = 8,
     REGISTRATION_SLOTS = 16,
@@ -45,18 +41,29 @@ typedef struct stock_thunks {
     uint16_t spilled_arguments;
 } stock_thunks;
 
+// Offsets in a `Thread` record.
+typedef struct stock_thread_layout {
+    uint16_t size;
+    uint16_t transition_frame; // set while the thread is in a P/Invoke
+    uint16_t deferred_frame;   // the one that it left to call the collector
+    uint16_t cached_frame;     // set while the runtime has it suspended
+    uint16_t hijack_place;
+    uint16_t hijacked_address;
+    uint16_t newest_exinfo;
+    uint16_t abort_exception; // zero if the release has none
+    uint16_t registrations;
+    uint16_t stack_low;
+    uint16_t stack_high;
+    uint16_t interrupted_context;
+} stock_thread_layout;
+
 typedef struct stackwalk_stock_release {
     uint8_t cpu;
     uint8_t version;
-    // Offsets in the thread record.
-    uint16_t deferred_frame;
-    uint16_t cached_frame;
-    uint16_t hijack_return_kind; // zero if it has none
-    uint16_t newest_exinfo;
-    uint16_t abort_exception;
     // Offsets in an ExInfo, of the frame that its dispatch has reached.
     uint16_t owner_sp;
     uint16_t owner_pc;
+    const stock_thread_layout *thread;
     const stock_thunks *thunks;
 } stock_release;
 

@@ -83,10 +83,13 @@ static bool is_one_instruction(arm64_code code)
     return code.first <= CODE_SAVE_ANY || code.first == CODE_SIGN_RETURN;
 }
 
-// Consecutive registers, at `words` above SP. The next pair after x28 is d8 and d9.
+// Consecutive registers, at `words` above SP. A run of save_next codes goes on from x28 into the
+// frame record, as in ILC's prologs. If another code has saved that, the pair is d8 and d9.
 static void undo_store(arm64_unwinding *state, uint32_t first, uint32_t count, uint32_t words)
 {
-    uint32_t last = state->extra_pairs > 0 ? LAST_SAVED_REGISTER : GCINFO_ARM64_LR;
+    bool has_frame_record = state->rule->saved & register_bit(GCINFO_ARM64_LR);
+    uint32_t last =
+        state->extra_pairs > 0 && has_frame_record ? LAST_SAVED_REGISTER : GCINFO_ARM64_LR;
     count += 2 * state->extra_pairs;
     state->extra_pairs = 0;
     for (uint32_t index = 0; index < count && first + index <= last; index++) {

@@ -59,6 +59,8 @@ void stackwalk_begin(stackwalk_walk *walk, stackwalk_walker *walker, const stack
 
 static gcinfo_error step_frame(stackwalk_walk *walk, stackwalk_sink *sink)
 {
+    // The frame cache and saved contexts give a return address as it is stored.
+    walk->pc = is_at_instruction(walk) ? walk->pc : without_hijack(walk, walk->pc);
     const stackwalk_config *config = &walk->walker->config;
     const stackwalk_image *image = find_managed_image(config, code_address(walk));
     const stackwalk_stub *stub = config->stub_count ? find_stub(config, code_address(walk)) : NULL;

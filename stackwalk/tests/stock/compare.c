@@ -10,6 +10,8 @@ enum {
     LARGE_BUFFER = 1024,
 };
 
+#define CONSERVATIVE_FAULTS (KIND(KIND_FAULT_UNRECORDED) | KIND(KIND_FAULT_OF_UNKNOWN_KIND))
+
 // With no cache, with one that is always overflowing, and with a whole one.
 static stackwalk_walker walkers[3];
 
@@ -90,13 +92,21 @@ kind_set gather_checked_roots(root_list *ours, const stackwalk_walk *start)
         }
     }
     kind_set kinds = classify_walk(*start, ours);
-    // Only an unsafe stop, or a dispatch stub's arguments, may be conservative.
+    // Only an unsafe stop, a fault that GCInfo cannot answer for, or a dispatch stub's arguments
+    // may be conservative.
     uint32_t allowed = kinds & KIND(KIND_DISPATCH) ? STACKWALK_STUB_FRAME : GCINFO_OK;
     bool is_unsafe =
         start->stop == STACKWALK_INTERRUPTED && !stackwalk_is_safe_stop(start->walker, start->pc);
     uint64_t most_frames = is_unsafe ? 1 + (allowed != GCINFO_OK) : 0;
-    if (result.conservative_frames > most_frames ||
-        result.fallback.status != (is_unsafe ? STACKWALK_UNSAFE_STOP : allowed)) {
+    bool is_as_expected = result.conservative_frames <= most_frames &&
+                          result.fallback.status == (is_unsafe ? STACKWALK_UNSAFE_STOP : allowed);
+    if (kinds & CONSERVATIVE_FAULTS) {
+        // A fault in a funclet also covers the frames up to its parent's.
+        most_frames += kinds & KIND(KIND_FAULT_IN_HANDLER) ? result.conservative_frames : 1;
+        is_as_expected =
+            result.conservative_frames > 0 && result.conservative_frames <= most_frames;
+    }
+    if (!is_as_expected) {
         fail_scan(*start, stackwalk_status_message(result.fallback.status));
     }
     return kinds | (is_unsafe ? KIND(KIND_UNSAFE_STOP) : 0);
@@ -104,58 +114,59 @@ kind_set gather_checked_roots(root_list *ours, const stackwalk_walk *start)
 
 // --- Where stock is wrong: see fixtures/stock-defects.md
 
-static bool has_ranges(uint64_t pc)
+static bool is_covered(const root_list *ours, void **slot)
 {
-    gcinfo_function method;
-    gcinfo_header header;
-    return gcinfo_find_method(&process.methods, pc, &method).status ||
-           gcinfo_read_header(&method.blob, &header).status || header.range_count > 0;
-}
-
-// fault-untracked
-static bool is_in_faulted_frame(stackwalk_walk walk, uint64_t slot)
-{
-    for (stackwalk_frame frame; stackwalk_next_frame(&walk, &frame);) {
-        if (frame.stop == STACKWALK_FAULTED && slot >= frame.sp && slot < walk.sp) {
-            return !has_ranges(frame.pc);
+    for (size_t index = 0; index < ours->count; index++) {
+        if (ours->roots[index].slot == slot &&
+            (ours->roots[index].flags & STACKWALK_ROOT_CONSERVATIVE)) {
+            return true;
         }
     }
     return false;
 }
 
-static kind_set explain_stock_root(const stackwalk_walk *start, kind_set kinds, stackwalk_root root)
+// For a root that only one of the walks reports. Returns no kind if nothing explains that.
+static kind_set explain_root(const root_list *ours, stackwalk_walk walk, kind_set kinds,
+                             stackwalk_root root)
 {
-    if (is_in_faulted_frame(*start, (uintptr_t)root.slot)) {
-        return KIND(KIND_FAULT_UNTRACKED) | (*root.slot == JUNK ? KIND(KIND_STOCK_JUNK) : 0);
+    if ((kinds & CONSERVATIVE_FAULTS) && is_covered(ours, root.slot)) {
+        return kinds & CONSERVATIVE_FAULTS;
     }
-    // hijack-in-dispatch: the register holds the address of the resolved method.
-    bool is_resolved_target =
-        (kinds & KIND(KIND_RETURNED_TO_DISPATCH)) && (uint8_t *)root.slot == start->locations[0] &&
-        (uintptr_t)*root.slot - process.image.text.address < process.image.text.size;
-    return is_resolved_target ? KIND(KIND_HIJACK_IN_DISPATCH) : 0;
+    switch (stackwalk_stock_find_defect(&walk, root.slot)) {
+    case STACKWALK_DEFECT_FAULT_UNTRACKED:
+        return KIND(KIND_FAULT_UNTRACKED) | (*root.slot == JUNK ? KIND(KIND_STOCK_JUNK) : 0);
+    case STACKWALK_DEFECT_FAULT_OFFSET:
+        return KIND(KIND_FAULT_OFFSET);
+    case STACKWALK_DEFECT_HIJACK_IN_DISPATCH: {
+        bool is_code = (uintptr_t)*root.slot - process.image.text.address < process.image.text.size;
+        return is_code ? KIND(KIND_HIJACK_IN_DISPATCH) : 0;
+    }
+    case STACKWALK_NO_DEFECT:
+    default:
+        return 0;
+    }
 }
 
 kind_set compare_with_stock(const root_list *ours, const stackwalk_walk *start, kind_set kinds)
 {
-    static root_list only_ours;
-    static root_list only_stock;
-    normalise_roots(&only_ours, ours, start->thread);
-    gather_stock_roots(&only_stock, start->thread);
-    if (root_lists_equal(&only_ours, &only_stock)) {
+    static root_list only[2]; // ours, and the stock walk's
+    normalise_roots(&only[0], ours, start->thread);
+    gather_stock_roots(&only[1], start->thread);
+    if (root_lists_equal(&only[0], &only[1])) {
         return 0;
     }
-    remove_common_roots(&only_ours, &only_stock);
-    bool is_explained = only_ours.count == 0;
+    remove_common_roots(&only[0], &only[1]);
     kind_set defects = 0;
-    for (size_t index = 0; index < only_stock.count; index++) {
-        kind_set defect = explain_stock_root(start, kinds, only_stock.roots[index]);
-        is_explained &= defect != 0;
-        defects |= defect;
-    }
-    if (!is_explained) {
-        print_roots("only ours", &only_ours);
-        print_roots("only stock", &only_stock);
-        fail_scan(*start, "our roots and the stock walk's differ");
+    for (size_t side = 0; side < sizeof only / sizeof only[0]; side++) {
+        for (size_t index = 0; index < only[side].count; index++) {
+            kind_set defect = explain_root(ours, *start, kinds, only[side].roots[index]);
+            if (!defect) {
+                print_roots("only ours", &only[0]);
+                print_roots("only stock", &only[1]);
+                fail_scan(*start, "our roots and the stock walk's differ");
+            }
+            defects |= defect;
+        }
     }
     return defects;
 }

@@ -1,5 +1,6 @@
 #include "kinds.h"
 
+#include "../../src/frames/slots.h"
 #include "../../src/runtime/stock_layouts.h"
 #include "seeded.h"
 
@@ -40,10 +41,12 @@ static kind_set classify_start(const stackwalk_walk *walk, const root_list *ours
         const uint8_t *place = (const uint8_t *)ours->roots[index].slot;
         returned += place == walk->locations[0] || place == walk->locations[second_register];
     }
-    return kind_if(returned > 0, KIND_RETURNED_REFERENCE) |
+    return kind_if(walk->trampoline, KIND_STILL_HIJACKED) |
+           kind_if(returned > 0, KIND_RETURNED_REFERENCE) |
            kind_if(returned == 2, KIND_RETURNED_TWO) |
-           kind_if(*(void **)((uint8_t *)walk->thread + THREAD_FRAME_REGISTRATIONS),
-                   KIND_REGISTRATION);
+           kind_if(
+               *(void **)((uint8_t *)walk->thread + process.stock.release->thread->registrations),
+               KIND_REGISTRATION);
 }
 
 static kind_set classify_top(stackwalk_frame frame, bool is_collecting)
@@ -72,11 +75,35 @@ static kind_set classify_frame(stackwalk_frame frame, stackwalk_frame callee, ui
            kind_if(pc == labels->rethrow, KIND_RETHROW) |
            kind_if(pc == labels->call_filter && *throws > 0, KIND_THROW_IN_FILTER) |
            kind_if(pc == labels->throw_hardware, KIND_FAULT) |
-           kind_if(frame.stop == STACKWALK_FAULTED, KIND_FAULTED_FRAME) |
            kind_if(in_callback && callee.body == GCINFO_BODY_MAIN, KIND_CALLBACK) |
            kind_if(in_callback && pc == labels->call_catch, KIND_CALLBACK_CATCH) |
            kind_if(in_callback && pc == labels->call_finally, KIND_CALLBACK_FINALLY) |
            kind_if(is_dispatch_stub(pc), KIND_DISPATCH);
+}
+
+static void ignore_slot(void *context, gcinfo_slot slot)
+{
+    (void)context;
+    (void)slot;
+}
+
+// For a walk that stands at a frame.
+static kind_set classify_fault(const stackwalk_walk *walk)
+{
+    gcinfo_function method;
+    if (walk->stop != STACKWALK_FAULTED ||
+        gcinfo_find_method(&process.methods, walk->pc, &method).status) {
+        return 0;
+    }
+    kind_set place = kind_if(method.body != GCINFO_BODY_MAIN, KIND_FAULT_IN_HANDLER);
+    if (walk->link == LINK_UNCLEAR_FAULT && method.eh_info) {
+        return place | KIND(KIND_FAULT_OF_UNKNOWN_KIND);
+    }
+    uint32_t state;
+    gcinfo_query query = {code_offset(walk, &method), GCINFO_FRAME_FAULTED, method.body};
+    gcinfo_live_slots(&method.blob, query, ignore_slot, NULL, &state);
+    return KIND(walk->link == LINK_FAULTED_HELPER ? KIND_FAULT_IN_HELPER : KIND_FAULTED_FRAME) |
+           kind_if(method.eh_info && state == GCINFO_UNRECORDED, KIND_FAULT_UNRECORDED) | place;
 }
 
 kind_set classify_walk(stackwalk_walk walk, const root_list *ours)
@@ -87,7 +114,7 @@ kind_set classify_walk(stackwalk_walk walk, const root_list *ours)
     stackwalk_frame callee = {0};
     for (stackwalk_frame frame; stackwalk_next_frame(&walk, &frame); callee = frame) {
         kinds |= depth++ == 0 ? classify_top(frame, walk.thread == process_current_thread()) : 0;
-        kinds |= classify_frame(frame, callee, &throws);
+        kinds |= classify_frame(frame, callee, &throws) | classify_fault(&walk);
     }
     return kinds | kind_if(depth == 0, KIND_NO_FRAMES) | kind_if(depth >= DEEP_FRAMES, KIND_DEEP);
 }

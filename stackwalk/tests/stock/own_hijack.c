@@ -149,7 +149,7 @@ static void on_timer(int number, siginfo_t *info, void *ucontext)
 volatile int *own_hijack_start(void)
 {
     host.thread = process_current_thread();
-    host.stack = stackwalk_stock_stack(host.thread);
+    host.stack = stackwalk_stock_stack(&process.stock, host.thread);
     host.random = seeded_start(0);
     struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigevent event = {
@@ -162,19 +162,24 @@ volatile int *own_hijack_start(void)
     return &host.may_interrupt;
 }
 
-static const kind_set promised = KIND(KIND_ROOT_MOVED) | KIND(KIND_INTERRUPTED) |
-                                 KIND(KIND_RETURNED_REFERENCE) | KIND(KIND_RETURNED_TWO) |
-                                 KIND(KIND_RETURNED_TO_DISPATCH) | KIND(KIND_CATCH) |
-                                 KIND(KIND_UNSAFE_STOP) | KIND(KIND_TIMED_HIJACK) |
-                                 KIND(KIND_UNDONE_BY_THROW) | KIND(KIND_UNDONE_BY_SCAN);
+static kind_set promised_stops(void)
+{
+    kind_set kinds = KIND(KIND_ROOT_MOVED) | KIND(KIND_INTERRUPTED) |
+                     KIND(KIND_RETURNED_REFERENCE) | KIND(KIND_RETURNED_TWO) | KIND(KIND_CATCH) |
+                     KIND(KIND_UNSAFE_STOP) | KIND(KIND_TIMED_HIJACK) | KIND(KIND_UNDONE_BY_THROW) |
+                     KIND(KIND_UNDONE_BY_SCAN);
+    // No signal has been seen to land in the resolver of .NET 11.
+    bool resolves_often = process.methods.target.version < GCINFO_NET11;
+    return kinds | (resolves_often ? KIND(KIND_RETURNED_TO_DISPATCH) : 0);
+}
 
 int own_hijack_wants_more(void)
 {
-    return needs_more_scans(promised, full_run() ? FULL_SCANS : SAMPLED_SCANS);
+    return needs_more_scans(promised_stops(), full_run() ? FULL_SCANS : SAMPLED_SCANS);
 }
 
 int own_hijack_finish(void)
 {
     timer_delete(host.timer);
-    return report_kinds(promised, full_run() ? FULL_SCANS : SAMPLED_SCANS);
+    return report_kinds(promised_stops(), full_run() ? FULL_SCANS : SAMPLED_SCANS);
 }

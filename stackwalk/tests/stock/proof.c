@@ -3,6 +3,7 @@
 
 #include "../../src/runtime/stock_layouts.h"
 #include "compare.h"
+#include "copy.h"
 #include "seeded.h"
 
 #include <stdlib.h>
@@ -48,7 +49,7 @@ static void init_proof_walker(void)
 void hijack_caller_with(stackwalk_hijack_state *state, stackwalk_registers *caller,
                         void (*trampoline)(void))
 {
-    stackwalk_stack stack = stackwalk_stock_stack(process_current_thread());
+    stackwalk_stack stack = stackwalk_stock_stack(&process.stock, process_current_thread());
     stackwalk_context context = {.saved = caller, .stop = STACKWALK_AT_CALL};
     gcinfo_error error =
         stackwalk_hijack(state, &proof_walker, &stack, &context, (uintptr_t)trampoline);
@@ -67,11 +68,15 @@ void proof_start(int compares_with_stock)
 
 static kind_set promised_kinds(void)
 {
-    kind_set kinds = KIND(KIND_FAULT_UNTRACKED) - 1;
-    if (is_comparing) {
+    kind_set kinds = (KIND(KIND_FAULT_UNTRACKED) - 1) | KIND(KIND_STILL_HIJACKED);
+    uint32_t version = process.methods.target.version;
+    if (is_comparing && version < GCINFO_NET11) {
         kinds |= KIND(KIND_FAULT_UNTRACKED) | KIND(KIND_STOCK_JUNK);
     }
-    if (is_comparing && process.methods.target.version == GCINFO_NET10) {
+    if (version >= GCINFO_NET11) { // resolver.c cannot stop its resolver
+        kinds &= ~KIND(KIND_RETURNED_TO_DISPATCH);
+    }
+    if (is_comparing && version == GCINFO_NET10) {
         kinds |= KIND(KIND_HIJACK_IN_DISPATCH);
     }
     return kinds;
@@ -142,6 +147,9 @@ void scan_thread(void *thread, stock_visitor visit, scan_context *context)
     }
     if (context->is_marking) {
         kind_set kinds = gather_checked_roots(&ours, &walk);
+        if (!parked && !is_comparing) {
+            check_copy_of_thread(&ours, &walk);
+        }
         count_kinds(kinds | (is_comparing ? compare_with_stock(&ours, &walk, kinds) : 0));
     }
     collection collector = {visit, context, walk.stack, false};

@@ -15,6 +15,12 @@ void proof_call_back(void (*callback)(int), int depth);
 void proof_leave_junk(void);
 void proof_hijack_next_resolver(void);
 
+// The runtime makes a fault's exception with `maker` from here on, which calls the function that
+// faults_real_maker returns.
+void faults_start(void *maker);
+void *faults_real_maker(void);
+int faults_finish(void);
+
 // Sends the calling thread signals, which stop it while the flag that is returned is set.
 volatile int *own_hijack_start(void);
 int own_hijack_wants_more(void);

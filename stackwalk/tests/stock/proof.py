@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Usage: proof.py RELEASE CPU [LIBRARY...]
+"""Usage: proof.py CPU RELEASE,... [LIBRARY...]
 
 Runs program/ on the stock runtime, whose moving collector gets its stack roots from our walker:
 
+  faults   every kind of hardware fault under every kind of handler, compared with the stock walk
   compare  every scan must also equal the stock walk's
-  alone    the stock walk never runs
+  alone    the stock walk never runs, and a read-only copy of each thread gives the same roots
   hijack   nor does the stock runtime stop the thread: our signal and our trampoline do
 
 The libraries hold the C of this folder and the walker. Without them it is compiled for the CPU.
@@ -20,10 +21,12 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 sys.path.insert(0, str(ROOT / "fixtures"))
 
+import fault_cases  # noqa: E402
 import toolchain  # noqa: E402
 from stock_process import WRAPS  # noqa: E402
 
-MODES = ("compare", "alone", "hijack")
+MODES = ("faults", "compare", "alone", "hijack")
+WRAPPED = ("RhpThrowEx", "RhpUpdateDispatchCellCache", "RhpGetClasslibFunctionFromCodeAddress")
 INCLUDES = ("gcinfo/include", "stackwalk/include", "testing", "fixtures/process")
 SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/**/*.c"),
            *ROOT.glob("stackwalk/src/**/*.c"), *ROOT.glob("fixtures/process/*.c"),
@@ -32,21 +35,33 @@ SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/**/*.c"),
 SETTINGS = {"DOTNET_gcConcurrent": "0", "DOTNET_GCHeapHardLimit": "20000000"}
 
 
-def main(release, cpu, *libraries):
-    target = toolchain.Target(int(release), cpu)
-    program = toolchain.cached_program(sorted(HERE.glob("program/*.cs")), target)
-    inputs = ["-Wl,--whole-archive", *libraries, "-Wl,--no-whole-archive"] if libraries else [
-        "-O2", "-D_GNU_SOURCE", *(f"-I{ROOT / folder}" for folder in INCLUDES), *SOURCES]
+def compile_library(cpu, folder):
+    objects = [folder / f"{number}.o" for number in range(len(SOURCES))]
+    for source, output in zip(SOURCES, objects):
+        toolchain.run(*toolchain.c_compiler(cpu), "-O2", "-D_GNU_SOURCE", "-DRIGEL_ASSERTIONS=1",
+                      *(f"-I{ROOT / path}" for path in INCLUDES), "-c", source, "-o", output)
+    return objects
+
+
+def prove(target, libraries, folder):
+    generated, executable = folder / "GeneratedFaults.cs", folder / "proof"
+    generated.write_text(fault_cases.source())
+    program = toolchain.cached_program([*sorted(HERE.glob("program/*.cs")), generated], target)
+    toolchain.link_program(program, target, executable, [
+        "-Wl,--whole-archive", *libraries, "-Wl,--no-whole-archive", *WRAPS,
+        *(f"-Wl,--wrap={name}" for name in WRAPPED)])
+    for mode in MODES:
+        print(f"{target}: {mode}", flush=True)
+        command = [*toolchain.emulator(target.cpu), executable, mode]
+        if status := subprocess.run(command, env=os.environ | SETTINGS).returncode:
+            sys.exit(f"{target}: {mode} ended with status {status}")
+
+
+def main(cpu, releases, *libraries):
     with tempfile.TemporaryDirectory() as scratch:
-        executable = Path(scratch, "proof")
-        toolchain.link_program(program, target, executable,
-                               [*inputs, *WRAPS,
-                                "-Wl,--wrap=RhpThrowEx,--wrap=RhpUpdateDispatchCellCache"])
-        for mode in MODES:
-            print(f"{target}: {mode}", flush=True)
-            command = [*toolchain.emulator(cpu), executable, mode]
-            if status := subprocess.run(command, env=os.environ | SETTINGS).returncode:
-                sys.exit(f"{target}: {mode} ended with status {status}")
+        libraries = libraries or compile_library(cpu, Path(scratch))
+        for release in releases.split(","):
+            prove(toolchain.Target(int(release), cpu), libraries, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-// Stops a cold interface call just as its resolver returns into the dispatch stub. Signals seldom
-// land there, so the resolver's last call places the hijack, with the stock runtime's trampoline.
+// Places the stock runtime's hijack where its signals seldom land: on a method that goes on to
+// collect, and on a cold interface call's resolver, which returns into the dispatch stub.
 #include "../../src/runtime/stock_layouts.h"
 #include "proof.h"
 
@@ -15,12 +15,16 @@ enum {
 
 extern volatile uint32_t RhpTrapThreads;
 void RhpGcProbeHijack(void);
-void *real_update(void *cell, void *target, void *type,
-                  void *cell_info) __asm__("__real_RhpUpdateDispatchCellCache");
+// The resolver's last call, up to .NET 10.
+__attribute__((weak)) void *
+real_update(void *cell, void *target, void *type,
+            void *cell_info) __asm__("__real_RhpUpdateDispatchCellCache");
 
 STACKWALK_HANDLER void *on_cache_update(stackwalk_registers *resolver, void *cell, void *target,
                                         void *type, void *cell_info);
 STACKWALK_DEFINE_ENTRY(__wrap_RhpUpdateDispatchCellCache, on_cache_update);
+STACKWALK_HANDLER void on_stock_hijack_request(stackwalk_registers *caller);
+STACKWALK_DEFINE_ENTRY(proof_stock_hijack_caller, on_stock_hijack_request);
 
 static __thread bool is_wanted;
 
@@ -54,21 +58,45 @@ static void move_hijack_to_stub(stackwalk_hijack_state *state, const stackwalk_r
     *state->place = (uintptr_t)RhpGcProbeHijack;
 }
 
+static uint8_t *own_field(uint16_t offset)
+{
+    return (uint8_t *)process_current_thread() + offset;
+}
+
+static bool is_hijacked(void)
+{
+    return load_u64(own_field(process.stock.release->thread->hijacked_address)) != 0;
+}
+
+static void tell_runtime(const stackwalk_hijack_state *state)
+{
+    const stock_thread_layout *layout = process.stock.release->thread;
+    memcpy(own_field(layout->hijack_place), &state->place, sizeof state->place);
+    memcpy(own_field(layout->hijacked_address), &state->return_address, sizeof(uint64_t));
+}
+
+void on_stock_hijack_request(stackwalk_registers *caller)
+{
+    if (!is_hijacked()) {
+        stackwalk_hijack_state state = {0};
+        hijack_caller_with(&state, caller, RhpGcProbeHijack);
+        tell_runtime(&state);
+    }
+}
+
 // The trampoline stops the thread only while a collection is starting.
-static void place_stock_hijack(stackwalk_registers *resolver)
+static void hijack_resolver(stackwalk_registers *resolver)
 {
     for (int nap = 0; nap < MOST_NAPS && !RhpTrapThreads; nap++) {
         usleep(NAP_MICROSECONDS);
     }
-    uint8_t *thread = process_current_thread();
-    if (load_u64(thread + THREAD_HIJACKED_ADDRESS) == 0) {
+    if (!is_hijacked()) {
         stackwalk_hijack_state state = {0};
         hijack_caller_with(&state, resolver, RhpGcProbeHijack);
         if (!returns_to_stub(state.return_address)) {
             move_hijack_to_stub(&state, resolver);
         }
-        memcpy(thread + THREAD_HIJACK_PLACE, &state.place, sizeof state.place);
-        memcpy(thread + THREAD_HIJACKED_ADDRESS, &state.return_address, sizeof(uint64_t));
+        tell_runtime(&state);
     }
 }
 
@@ -77,7 +105,7 @@ void *on_cache_update(stackwalk_registers *resolver, void *cell, void *target, v
 {
     if (is_wanted) {
         is_wanted = false;
-        place_stock_hijack(resolver);
+        hijack_resolver(resolver);
     }
     return real_update(cell, target, type, cell_info);
 }

@@ -83,6 +83,21 @@ static unsafe class Calls
         Node.Check(local, 2);
     }
 
+    public static void UnderHijack()
+    {
+        Node outer = Node.New(1);
+        PauseHijacked(Node.New(2));
+        Node.Check(outer, 1);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void PauseHijacked(Node argument)
+    {
+        Native.proof_stock_hijack_caller();
+        Pause();
+        Node.Require(argument.Self == argument);
+    }
+
     public static void ColdInterface()
     {
         Node outer = Node.New(1);

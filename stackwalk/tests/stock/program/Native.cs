@@ -11,6 +11,12 @@ static unsafe class Native
     [DllImport(Self)] public static extern void proof_call_back(delegate* unmanaged<int, void> callback, int depth);
     [DllImport(Self), SuppressGCTransition] public static extern void proof_leave_junk();
     [DllImport(Self)] public static extern void proof_hijack_next_resolver();
+    [DllImport(Self), SuppressGCTransition] public static extern void proof_stock_hijack_caller();
+
+    // faults.c
+    [DllImport(Self)] public static extern void faults_start(void* maker);
+    [DllImport(Self)] public static extern void* faults_real_maker();
+    [DllImport(Self)] public static extern int faults_finish();
 
     // own_hijack.c
     [DllImport(Self)] public static extern int* own_hijack_start();

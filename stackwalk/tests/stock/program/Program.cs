@@ -2,7 +2,7 @@ using System;
 using System.Runtime.CompilerServices;
 using System.Threading;
 
-// Usage: program compare | alone | hijack
+// Usage: program compare | alone | hijack | faults
 static class Program
 {
     const int DeepFrames = 100_000;
@@ -15,7 +15,7 @@ static class Program
     [
         Exceptions.CatchAndFilter, Exceptions.Finally, Exceptions.DirectFinally, Exceptions.Nested,
         Exceptions.Rethrow, Exceptions.ThrowInFilter, Exceptions.ThrowInFinally, Faults.All,
-        Calls.Callback, Calls.ColdInterface, Calls.Registered, Calls.BigFrames,
+        Calls.Callback, Calls.ColdInterface, Calls.Registered, Calls.BigFrames, Calls.UnderHijack,
         () => Calls.Descend(Node.New(20), 20),
     ];
 
@@ -35,7 +35,11 @@ static class Program
 
     static int Main(string[] arguments)
     {
-        Native.proof_start(arguments[0] == "compare" ? 1 : 0);
+        Native.proof_start(arguments[0] is "compare" or "faults" ? 1 : 0);
+        if (arguments[0] == "faults")
+        {
+            return FaultCases.Run();
+        }
         if (arguments[0] == "hijack")
         {
             return OwnHijack.Run();
