@@ -32,4 +32,7 @@ __attribute__((noreturn, cold)) static inline void rigel_fail_assertion(const ch
 
 #endif
 
+// A function that says whether a structure's invariants hold. Only assertions call it.
+#define RIGEL_CHECK_FUNCTION static inline __attribute__((unused))
+
 #endif

@@ -2,23 +2,27 @@
 #ifndef RIGEL_BASE_BITS_H
 #define RIGEL_BASE_BITS_H
 
+#include "assertion.h"
+
 #include <stdint.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tables are read with plain loads");
 
-// For a count below 64.
 static inline uint64_t low_bits(uint32_t count)
 {
+    RIGEL_ASSERT(count < 64);
     return ((uint64_t)1 << count) - 1;
 }
 
 static inline uint32_t field_of(uint32_t word, uint32_t first, uint32_t width)
 {
+    RIGEL_ASSERT(first + width <= 32);
     return word >> first & (uint32_t)low_bits(width);
 }
 
 static inline int64_t sign_extend(uint64_t value, uint32_t width)
 {
+    RIGEL_ASSERT(width > 0 && width <= 64);
     return (int64_t)(value << (64 - width)) >> (64 - width);
 }
 
@@ -29,6 +33,7 @@ static inline uint32_t smaller(uint32_t first, uint32_t second)
 
 static inline uint32_t lowest_bit(uint64_t bits)
 {
+    RIGEL_ASSERT(bits != 0);
     return (uint32_t)__builtin_ctzll(bits);
 }
 

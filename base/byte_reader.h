@@ -50,9 +50,9 @@ HOT_INLINE gcinfo_bytes take_bytes(byte_reader *reader, uint64_t count)
     return taken;
 }
 
-// For a size of up to 8 bytes.
 HOT_INLINE uint64_t take_unsigned(byte_reader *reader, uint32_t size)
 {
+    RIGEL_ASSERT(size <= sizeof(uint64_t));
     uint64_t value = 0;
     gcinfo_bytes field = take_bytes(reader, size);
     if (LIKELY(field.size == size)) {

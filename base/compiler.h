@@ -5,11 +5,9 @@
 // A reader is fast only while its state stays in registers, which takes inlining. A build for size
 // leaves that choice to the compiler.
 #ifdef __OPTIMIZE_SIZE__
-#define FAVOURS_SPEED 0
 #define UNROLLED
 #define HOT_INLINE static __attribute__((unused))
 #else
-#define FAVOURS_SPEED 1
 #define UNROLLED _Pragma("GCC unroll 16")
 #define HOT_INLINE static inline __attribute__((always_inline))
 #endif

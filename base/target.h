@@ -4,21 +4,33 @@
 
 #include <rigel/gcinfo_base.h>
 
+// In a build for one CPU these two are constant, so the compiler drops the other CPU's code.
+#ifdef GCINFO_ONLY_CPU
+
 static inline bool cpu_compiled_in(uint32_t cpu)
 {
-#ifdef GCINFO_ONLY_CPU
     return cpu == GCINFO_ONLY_CPU;
-#else
-    return cpu == GCINFO_X64 || cpu == GCINFO_ARM64;
-#endif
 }
 
-// Constant in a build for one CPU, so the other's code drops out.
 static inline bool is_arm64(gcinfo_target target)
 {
-    return !cpu_compiled_in(GCINFO_X64) ||
-           (cpu_compiled_in(GCINFO_ARM64) && target.cpu == GCINFO_ARM64);
+    (void)target;
+    return cpu_compiled_in(GCINFO_ARM64);
 }
+
+#else
+
+static inline bool cpu_compiled_in(uint32_t cpu)
+{
+    return cpu == GCINFO_X64 || cpu == GCINFO_ARM64;
+}
+
+static inline bool is_arm64(gcinfo_target target)
+{
+    return target.cpu == GCINFO_ARM64;
+}
+
+#endif
 
 static inline bool target_is_known(gcinfo_target target)
 {

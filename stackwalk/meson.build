@@ -20,6 +20,7 @@ stackwalk_sources = files(
   'src/shadow/shadow.c',
   'src/unwind/compact.c',
   'src/unwind/dwarf.c',
+  'src/unwind/foreign.c',
   'src/unwind/rule.c',
   'src/unwind/windows_arm64.c',
   'src/unwind/windows_x64.c',

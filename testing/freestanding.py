@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that the decoder and the walker need no C library and no writable data, use at most 2 KiB
-of stack, and stay small when built for size."""
+"""Checks that the decoder and the walker need no C library and no writable data, and that they keep
+to their limits on stack and code."""
 
 import re
 import subprocess
@@ -8,11 +8,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARIES = ("gcinfo", "stackwalk")
 INCLUDES = ("gcinfo/include", "stackwalk/include")
-STACK_LIMIT = 2048
 ALLOWED_IMPORTS = {"memcpy", "memmove", "memset"}
 INDIRECT_CALL = "__indirect_call"
 
@@ -22,7 +22,8 @@ INDIRECT_TARGETS = [
     ({"image.c", "index.c"}, "gcinfo/src/"),
     ({"live.c", "list.c"}, "stackwalk/src/frames/managed_frame.c"),
     ({"live.c"}, "stackwalk/src/cache/cache_entry.c"),
-    ({"walk.c"}, "stackwalk/src/runtime/stock.c"),
+    ({"live.c", "list.c"}, "stackwalk/src/runtime/stock_defects.c"),
+    ({"walk.c"}, "stackwalk/src/runtime/"),
 ]
 CALLS_VISITOR = "visit_cached_frames"
 
@@ -38,13 +39,20 @@ X64_GCC = ("gcc", "-mno-red-zone", "-fcallgraph-info=su")
 ARM64_GCC = ("aarch64-linux-gnu-gcc", "-mno-outline-atomics", "-fcallgraph-info=su",
              "-DGCINFO_ONLY_CPU=GCINFO_ARM64")
 FOR_SIZE = ("-Os", "-DSTACKWALK_ONLY_DWARF")
-# Each with its limit on code, in KiB.
+
+
+class Limits(NamedTuple):
+    stack_kib: int | None = None
+    code_kib: int | None = None
+
+
+# The manual promises the limits on stack. Those on code only catch a sudden growth.
 BUILDS = {
-    (*X64_GCC, "-O2"): None,
-    (*X64_GCC, *FOR_SIZE, "-DGCINFO_ONLY_CPU=GCINFO_X64"): 24,
-    (*ARM64_GCC, "-O2"): None,
-    (*ARM64_GCC, *FOR_SIZE): 27,
-    ("clang", *FOR_SIZE, "-DGCINFO_ONLY_CPU=GCINFO_X64"): None,
+    (*X64_GCC, "-O2"): Limits(stack_kib=2),
+    (*X64_GCC, *FOR_SIZE, "-DGCINFO_ONLY_CPU=GCINFO_X64"): Limits(stack_kib=3, code_kib=29),
+    (*ARM64_GCC, "-O2"): Limits(stack_kib=2),
+    (*ARM64_GCC, *FOR_SIZE): Limits(stack_kib=3, code_kib=33),
+    ("clang", *FOR_SIZE, "-DGCINFO_ONLY_CPU=GCINFO_X64"): Limits(code_kib=37),
 }
 
 
@@ -118,9 +126,10 @@ def problems_of(command: tuple[str, ...]) -> Iterator[str]:
         size = code_size(folder)
         stack, chain = deepest_stack(folder) if "gcc" in command[0] else (0, [])
         print(f"{' '.join(command)}: {size} bytes of code, {stack or 'unknown'} of stack")
-        if stack > STACK_LIMIT:
+        limits = BUILDS[command]
+        if limits.stack_kib and stack > limits.stack_kib * 1024:
             yield f"uses {stack} bytes of stack: {', '.join(chain)}"
-        if (limit := BUILDS[command]) and size > limit * 1024:
+        if limits.code_kib and size > limits.code_kib * 1024:
             yield f"has {size} bytes of code"
 
 

@@ -20,7 +20,7 @@ HOT_INLINE const uint32_t *fetch_bucket(const gcinfo_image *image, uint64_t addr
 
 HOT_INLINE void fetch_rows(const gcinfo_image *image, const uint32_t *bucket)
 {
-    if (FAVOURS_SPEED && bucket) {
+    if (bucket) {
         __builtin_prefetch(row_at(&image->rows, bucket[0]));
         __builtin_prefetch(row_at(&image->rows, bucket[1]));
     }
@@ -32,7 +32,7 @@ HOT_INLINE void fetch_records(const gcinfo_image *image, const uint32_t *bucket)
     enum {
         LINE = 64
     };
-    if (FAVOURS_SPEED && bucket) {
+    if (bucket) {
         const uint8_t *word = row_at(&image->rows, bucket[0] + 1) - sizeof(int32_t);
         uint64_t record = image->rows.base + (uint64_t)(int32_t)load_u32(word);
         uintptr_t place = (uintptr_t)image->unwind.data + (record - image->unwind.address);

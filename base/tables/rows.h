@@ -8,11 +8,13 @@
 
 static inline const uint8_t *row_at(const gcinfo_rows *rows, uint32_t position)
 {
+    RIGEL_ASSERT(position <= rows->count);
     return rows->data + (size_t)position * rows->stride;
 }
 
 static inline uint64_t row_start(const gcinfo_rows *rows, uint32_t position)
 {
+    RIGEL_ASSERT(position < rows->count);
     return rows->base + (uint64_t)(int32_t)load_u32(row_at(rows, position));
 }
 

@@ -48,7 +48,7 @@ HOT_INLINE gcinfo_error read_image_fde(const gcinfo_image *image, uint64_t addre
                                        const gcinfo_cie **used, gcinfo_fde *fde)
 {
     *used = &image->managed_cie;
-    if (FAVOURS_SPEED && LIKELY(read_usual_fde(&image->unwind, address, *used, fde))) {
+    if (LIKELY(read_usual_fde(&image->unwind, address, *used, fde))) {
         return no_error();
     }
     *cie = image->managed_cie;

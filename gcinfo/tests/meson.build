@@ -14,27 +14,9 @@ sanitized_gcinfo = static_library('gcinfo-sanitized',
   override_options: 'optimization=1',
 )
 
-# A build for size takes other paths through the decoder.
-small_gcinfo = static_library('gcinfo-small', gcinfo_sources,
-  include_directories: gcinfo_include,
-  override_options: ['optimization=s'],
-)
-
 foreach name : ['captured', 'constructed', 'eh_frame', 'image', 'macho', 'mutation', 'pe']
   test(name, executable('test_' + name, 'test_' + name + '.c',
       include_directories: gcinfo_test_include,
-      link_with: sanitized_gcinfo,
-      dependencies: [testing_dep, fixtures_dep, sanitizers_dep],
-    ),
-    suite: 'gcinfo',
-    timeout: 300,
-  )
-endforeach
-
-foreach name : ['captured', 'constructed']
-  test(name + '-small', executable('test_' + name + '_small', 'test_' + name + '.c',
-      include_directories: gcinfo_test_include,
-      link_whole: small_gcinfo,
       link_with: sanitized_gcinfo,
       dependencies: [testing_dep, fixtures_dep, sanitizers_dep],
     ),

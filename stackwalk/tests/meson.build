@@ -48,6 +48,14 @@ foreach cpu : ['x64', 'arm64']
   )
 endforeach
 
+test('stock-layouts', python,
+  args: [files('test_layouts.py'),
+         executable('print_layouts', 'print_layouts.c', dependencies: stackwalk_dep)],
+  env: {'PYTHONPATH': python_path},
+  suite: 'stackwalk',
+  timeout: 300,
+)
+
 shadow_test_source = files('test_shadow.c')
 test('shadow', executable('test_shadow', shadow_test_source, '../src/shadow/shadow.c',
   include_directories: stackwalk_include,

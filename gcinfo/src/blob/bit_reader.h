@@ -71,9 +71,10 @@ HOT_INLINE bool has_whole_word(const bit_reader *bits)
     return bits->position / 8 + 8 <= bits->size;
 }
 
-// `is_inside` promises has_whole_word().
+// `is_inside` promises that no check is needed.
 HOT_INLINE uint64_t bits_peek_if(const bit_reader *bits, bool is_inside)
 {
+    RIGEL_ASSERT(!is_inside || has_whole_word(bits));
     uint64_t first = bits->position / 8;
     uint64_t word = is_inside || LIKELY(has_whole_word(bits))
                         ? load_u64(bits->data + first)
@@ -86,9 +87,9 @@ HOT_INLINE uint64_t bits_peek(const bit_reader *bits)
     return bits_peek_if(bits, false);
 }
 
-// For a count of up to BITS_PER_PEEK.
 HOT_INLINE uint64_t bits_read(bit_reader *bits, uint32_t count)
 {
+    RIGEL_ASSERT(count <= BITS_PER_PEEK);
     uint64_t value = bits_peek(bits) & low_bits(count);
     bits->position += count;
     return value;
@@ -164,6 +165,7 @@ static inline uint32_t short_bits(uint32_t base)
 
 HOT_INLINE uint32_t window_read(bit_reader *bits, uint64_t *window, uint32_t count)
 {
+    RIGEL_ASSERT(((*window ^ bits_peek(bits)) & low_bits(count)) == 0 || bits_failed(bits));
     uint32_t value = (uint32_t)(*window & low_bits(count));
     *window >>= count;
     bits->position += count;
@@ -175,7 +177,7 @@ HOT_INLINE int32_t window_number(bit_reader *bits, uint64_t *window, uint32_t ba
 {
     uint32_t lower = 0;
     UNROLLED
-    for (uint32_t group = 0; FAVOURS_SPEED && group < short_groups(base); group++) {
+    for (uint32_t group = 0; group < short_groups(base); group++) {
         uint32_t field = window_read(bits, window, base + 1);
         if (LIKELY(!(field >> base))) {
             uint32_t top = is_signed ? (uint32_t)sign_extend(field, base) : field;
@@ -183,7 +185,7 @@ HOT_INLINE int32_t window_number(bit_reader *bits, uint64_t *window, uint32_t ba
         }
         lower |= (field & (uint32_t)low_bits(base)) << group * base;
     }
-    bits->position -= FAVOURS_SPEED ? short_bits(base) : 0;
+    bits->position -= short_bits(base);
     int32_t number = read_long_number(bits, base, is_signed);
     *window = bits_peek(bits);
     return number;
@@ -200,7 +202,7 @@ HOT_INLINE uint32_t window_mixed(bit_reader *bits, uint64_t *window, uint32_t ba
 {
     const uint32_t both_more = 1U << base | 1U << (2 * base + 1);
     uint32_t groups = (uint32_t)*window;
-    if (!FAVOURS_SPEED || UNLIKELY((~groups & both_more) == 0)) {
+    if (UNLIKELY((~groups & both_more) == 0)) {
         return window_unsigned(bits, window, base);
     }
     uint32_t more = groups >> base & 1;

@@ -1,12 +1,11 @@
 // The collector's question: what is live at this place?
 #include "liveness.h"
 
-#if defined(__x86_64__) && FAVOURS_SPEED
-#define FAVOURED_CPU GCINFO_X64
-#elif defined(__aarch64__) && FAVOURS_SPEED
+// The CPU that this code runs on.
+#if defined(__aarch64__)
 #define FAVOURED_CPU GCINFO_ARM64
 #else
-#define FAVOURED_CPU 0
+#define FAVOURED_CPU GCINFO_X64
 #endif
 
 typedef struct frame_place {
@@ -130,6 +129,7 @@ HOT_INLINE void report_small_table(const slot_reporter *reporter, bit_reader *bi
                                    slot_table *slots, const liveness_tables *tables,
                                    frame_place place)
 {
+    RIGEL_ASSERT(slots->counts.all <= SLOT_BATCH && slots->batch_end == SLOT_BATCH);
     uint64_t live = tables->slot_count > 0 ? read_small_set(bits, tables, place) : 0;
     uint64_t untracked = low_bits(slots->counts.all) - low_bits(slots->counts.tracked);
     if (!bits_failed(bits)) {
@@ -217,7 +217,7 @@ HOT_INLINE gcinfo_error live_slots(const gcinfo_blob *blob, gcinfo_query query,
         .usable_registers = preserved_registers(blob->target) | 1U << stack_register(blob->target),
         .lowest_sp_offset = (int32_t)header.outgoing_area_size,
     };
-    if (FAVOURS_SPEED && LIKELY(slots.counts.all <= SLOT_BATCH)) {
+    if (LIKELY(slots.counts.all <= SLOT_BATCH)) {
         report_small_table(&reporter, &bits, &slots, &tables, place);
     } else {
         report_any_table(&reporter, &bits, &slots, &tables, place);
@@ -249,7 +249,7 @@ HOT_INLINE void prefetch_blob(const gcinfo_blob *blob)
         LINES = 4
     };
     UNROLLED
-    for (uintptr_t line = 1; FAVOURS_SPEED && line <= LINES; line++) {
+    for (uintptr_t line = 1; line <= LINES; line++) {
         __builtin_prefetch((const void *)((uintptr_t)blob->bytes.data + line * LINE));
     }
 }
@@ -259,8 +259,7 @@ gcinfo_error gcinfo_live_slots(const gcinfo_blob *blob, gcinfo_query query,
 {
     gcinfo_target target = blob->target;
     prefetch_blob(blob);
-    if (FAVOURED_CPU != 0 && target.cpu == FAVOURED_CPU && !has_old_layout(target) &&
-        target.version <= GCINFO_NET11) {
+    if (target.cpu == FAVOURED_CPU && !has_old_layout(target) && target.version <= GCINFO_NET11) {
         return live_slots_of_favoured(blob, query, visit, context, state);
     }
     return live_slots_of_any(blob, query, visit, context, state);

@@ -161,6 +161,7 @@ typedef struct chunk_reader {
 HOT_INLINE uint64_t chunk_position(const bit_reader *bits, const liveness_tables *tables,
                                    uint32_t chunk)
 {
+    RIGEL_ASSERT(chunk < tables->chunk_count);
     uint64_t pointer = bits_field(bits, tables->chunk_table, chunk, tables->chunk_pointer_width);
     return pointer ? tables->pool + pointer - 1 : 0;
 }
@@ -215,7 +216,7 @@ HOT_INLINE uint64_t read_later_flips(chunk_states *chunk, uint32_t count)
 HOT_INLINE uint64_t spread_over(uint64_t members, uint64_t states)
 {
     enum {
-        BITS_AT_ONCE = FAVOURS_SPEED ? 8 : 1
+        BITS_AT_ONCE = 8
     };
     uint64_t window = 0;
     do {
@@ -231,6 +232,7 @@ HOT_INLINE uint64_t spread_over(uint64_t members, uint64_t states)
 // fail if any earlier part of the chunk does.
 HOT_INLINE uint64_t live_members(chunk_states *chunk, uint64_t members, uint32_t count)
 {
+    RIGEL_ASSERT(count == count_bits(members) && count <= SLOT_WINDOW);
     bit_reader end_states = bits_at(&chunk->transitions, chunk->end_states);
     chunk->end_states += count;
     uint64_t states = bits_read(&end_states, count) ^ read_later_flips(chunk, count);

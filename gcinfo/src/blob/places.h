@@ -35,6 +35,7 @@ HOT_INLINE safepoint_table open_safepoints(bit_reader *bits, const gcinfo_header
 HOT_INLINE uint32_t safepoint_at(const bit_reader *bits, const safepoint_table *table,
                                  uint32_t index)
 {
+    RIGEL_ASSERT(index < table->count);
     return (uint32_t)bits_field(bits, table->position, index, table->width);
 }
 
@@ -62,9 +63,8 @@ HOT_INLINE uint32_t find_safepoint(const bit_reader *bits, const safepoint_table
     if (table->count == 0) {
         return NO_PLACE;
     }
-    return FAVOURS_SPEED && LIKELY(has_whole_word(bits))
-               ? search_safepoints(bits, table, offset, true)
-               : search_safepoints(bits, table, offset, false);
+    return LIKELY(has_whole_word(bits)) ? search_safepoints(bits, table, offset, true)
+                                        : search_safepoints(bits, table, offset, false);
 }
 
 // Liveness inside ranges is recorded as if they were joined end to end.

@@ -11,8 +11,8 @@
 #include "header.h"
 
 enum {
-    // Sets of slots are read this many at a time.
-    SLOT_WINDOW = FAVOURS_SPEED ? 56 : 16,
+    // Sets of slots are read this many at a time: the whole bytes that one peek is sure to give.
+    SLOT_WINDOW = BITS_PER_PEEK / 8 * 8,
     SLOT_BATCH = SLOT_WINDOW,
     LEAST_SLOT_BITS = REGISTER_DELTA_BASE + 1,
     SHORT_DELTA_BITS = SLOT_KIND_BITS + STACK_SLOT_DELTA_BASE + 1,
@@ -148,7 +148,7 @@ HOT_INLINE void read_stack_slots(bit_reader *bits, slot_run run, const slot_tabl
     while (run.count > 0) {
         uint64_t window = bits_peek(bits);
         uint32_t kind = tag & low_bits(SLOT_KIND_BITS);
-        uint32_t count = FAVOURS_SPEED ? smaller(run.count, count_short_deltas(window, kind)) : 0;
+        uint32_t count = smaller(run.count, count_short_deltas(window, kind));
         if (UNLIKELY(count == 0)) {
             tag = read_stack_tag(bits, &window, table) | group_tag;
             offset += window_unsigned(bits, &window, STACK_SLOT_DELTA_BASE) * STACK_UNIT;
@@ -168,6 +168,7 @@ HOT_INLINE void read_stack_slots(bit_reader *bits, slot_run run, const slot_tabl
 // A whole group, from slot `first` up to `end`.
 HOT_INLINE slot_run whole_group(slot_table *table, uint32_t first, uint32_t end, bool is_kept)
 {
+    RIGEL_ASSERT(first <= end && (!is_kept || end <= SLOT_BATCH));
     return (slot_run){
         end - first, is_kept, &table->batch[is_kept ? first : 0], {.tag = TAG_STORED_FLAGS}};
 }
@@ -223,22 +224,6 @@ NOT_INLINE void read_next_batch(slot_table *table)
     table->rest.position = bits.position;
 }
 
-// What a build for size has in place of read_small_table and skip_large_table.
-static inline uint64_t skip_by_batches(slot_table *table)
-{
-    uint64_t start = table->rest.position;
-    table->batch_end = 0;
-    do {
-        read_next_batch(table);
-    } while (table->batch_end < table->counts.all);
-    uint64_t end = table->rest.position;
-    if (table->batch_end > SLOT_BATCH) {
-        table->batch_end = 0;
-        table->rest.position = start;
-    }
-    return end;
-}
-
 HOT_INLINE void set_stack_tags(slot_table *table, const gcinfo_header *header, gcinfo_target target)
 {
     bool has_frame = header->frame_register != GCINFO_NO_REGISTER;
@@ -259,17 +244,14 @@ HOT_INLINE void open_slot_table(bit_reader *bits, const gcinfo_header *header, g
     table->register_limit = register_count(target);
     set_stack_tags(table, header, target);
     table->rest = *bits;
-    if (FAVOURS_SPEED) {
-        bool is_small = LIKELY(table->counts.all <= SLOT_BATCH);
-        bits->position = is_small ? read_small_table(table) : skip_large_table(table);
-    } else {
-        bits->position = skip_by_batches(table);
-    }
+    bool is_small = LIKELY(table->counts.all <= SLOT_BATCH);
+    bits->position = is_small ? read_small_table(table) : skip_large_table(table);
 }
 
 // The slots from `index` to the end of its window. Indexes must not fall from one call to the next.
 HOT_INLINE const packed_slot *slots_from(slot_table *table, uint32_t index)
 {
+    RIGEL_ASSERT(index < table->counts.all && index + SLOT_BATCH >= table->batch_end);
     while (UNLIKELY(index >= table->batch_end)) {
         read_next_batch(table);
     }

@@ -119,6 +119,21 @@ static void fill_buckets(const gcinfo_image *image, const index_plan *plan, uint
     }
 }
 
+// Rows that the image brought may be out of order, but ours may not.
+RIGEL_CHECK_FUNCTION bool is_sound_index(const gcinfo_image *image, uint32_t bucket_count)
+{
+    const gcinfo_rows *rows = &image->rows;
+    bool is_sound = true;
+    for (uint32_t row = 1; image->rows_are_in_index && row < rows->count; row++) {
+        is_sound &= (int64_t)(row_start(rows, row) - row_start(rows, row - 1)) >= 0;
+    }
+    for (uint32_t bucket = 1; bucket < bucket_count; bucket++) {
+        uint32_t row = image->buckets[bucket];
+        is_sound &= row >= image->buckets[bucket - 1] && (row < rows->count || row == 0);
+    }
+    return is_sound;
+}
+
 gcinfo_error gcinfo_build_index(gcinfo_image *image, void *memory, size_t size)
 {
     index_plan plan = plan_index(image);
@@ -133,5 +148,6 @@ gcinfo_error gcinfo_build_index(gcinfo_image *image, void *memory, size_t size)
     fill_buckets(image, &plan, buckets);
     image->buckets = buckets;
     image->bucket_shift = plan.bucket_shift;
+    RIGEL_ASSERT(is_sound_index(image, plan.bucket_count));
     return no_error();
 }

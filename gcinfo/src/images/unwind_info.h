@@ -66,6 +66,7 @@ static inline unwind_list unwind_index(const gcinfo_bytes *section)
 
 static inline uint32_t unwind_field(const unwind_list *list, uint32_t position, uint32_t field)
 {
+    RIGEL_ASSERT(position < list->count && field + sizeof(uint32_t) <= list->stride);
     return load_u32(list->data + (size_t)position * list->stride + field);
 }
 

@@ -67,6 +67,20 @@ HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint64
 
 // --- Filling
 
+// A probe ends only because some entry is free.
+RIGEL_CHECK_FUNCTION bool is_sound_cache(const stackwalk_walker *walker)
+{
+    return walker->entries_used < walker->entry_count && walker->pool_used <= walker->pool_size &&
+           walker->pool_used % INLINE_SLOTS == 0;
+}
+
+RIGEL_CHECK_FUNCTION bool is_sound_entry(const stackwalk_walker *walker, const cache_entry *entry)
+{
+    uint32_t count = slot_count_of(entry);
+    return entry->key != 0 && entry->depth >= entry->cfa_offset && count <= MOST_CACHED_SLOTS &&
+           (count <= INLINE_SLOTS || entry->slots[0] + count <= walker->pool_used);
+}
+
 // `entry` is the free one where the key belongs. Returns the one that it has been given.
 NOT_INLINE cache_entry *fill_entry(stackwalk_walk *walk, cache_entry *entry, uint32_t key,
                                    uint32_t image_index)
@@ -83,6 +97,7 @@ NOT_INLINE cache_entry *fill_entry(stackwalk_walk *walk, cache_entry *entry, uin
     }
     entry->key = key;
     walker->entries_used++;
+    RIGEL_ASSERT(is_sound_cache(walker));
     return entry;
 }
 
@@ -203,8 +218,9 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
             walk->sp = run.sp + run.stack_address;
             entry = fill_entry(walk, entry, key, keys.image_index);
         }
+        RIGEL_ASSERT(is_sound_entry(walker, entry));
         uint64_t cfa = cached_cfa(&run, entry, on_arm64);
-        uint32_t slot_count = (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
+        uint32_t slot_count = slot_count_of(entry);
         if (UNLIKELY(cfa == 0 || slot_count > room)) {
             *is_full = cfa != 0;
             break;
@@ -229,6 +245,7 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
 size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
                             bool *is_full)
 {
+    RIGEL_ASSERT(holds_cache(walk->walker) && may_run_cached(walk) && is_sound_walk(walk));
     *is_full = false;
     return is_arm64(target_of(walk)) ? run_cached_on(walk, roots, capacity, is_full, true)
                                      : run_cached_on(walk, roots, capacity, is_full, false);

@@ -26,6 +26,12 @@ static inline stackwalk_root *visitor_batch(const stackwalk_walker *walker)
     return (stackwalk_root *)walker->entries - VISITOR_BATCH;
 }
 
+// Whether some walk has claimed the cache. Only that walk may use it.
+RIGEL_CHECK_FUNCTION bool holds_cache(const stackwalk_walker *walker)
+{
+    return __atomic_load_n(&walker->cache_is_busy, __ATOMIC_RELAXED);
+}
+
 static inline bool may_run_cached(const stackwalk_walk *walk)
 {
     uint32_t needed = callee_saved_registers(target_of(walk));

@@ -168,7 +168,7 @@ NOT_INLINE bool draft_rule(entry_draft *draft, const stackwalk_walk *walk,
         !is_cacheable_rule(target, &rule)) {
         return false;
     }
-    draft->bucket = FAVOURS_SPEED ? start_fetching_caller(walk, target, image, &rule) : NULL;
+    draft->bucket = start_fetching_caller(walk, target, image, &rule);
     start_draft(draft, walk, target, &rule);
     uint64_t saves = draft_saves(draft, target, &rule);
     bool is_from_fp = rule.cfa_register == usual_frame_register(target);

@@ -43,6 +43,11 @@ enum {
 
 _Static_assert(sizeof(cache_entry) == 32, "two entries fill a cache line");
 
+static inline uint32_t slot_count_of(const cache_entry *entry)
+{
+    return (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
+}
+
 // Where the search for a return address starts.
 static inline cache_entry *home_entry(cache_entry *entries, uint32_t count, uint64_t pc)
 {

@@ -16,6 +16,19 @@ typedef struct code_scope {
     bool is_dispatch_stub;               // its calls return, and its indirect jumps leave it
 } code_scope;
 
+// `function` may be null, for code with no unwind record.
+static inline code_scope scope_of(const stackwalk_image *image, const gcinfo_function *function)
+{
+    const gcinfo_image *methods = image->methods;
+    bool is_managed = function && function->is_managed;
+    return (code_scope){
+        .target = methods->target,
+        .bytes = is_managed ? methods->code : image->text,
+        .managed_code = &methods->code,
+        .managed_body = is_managed ? function : NULL,
+    };
+}
+
 typedef enum exit_search {
     EXIT_FOUND,
     EXIT_NOT_NEAR,  // so this is no epilog

@@ -2,6 +2,7 @@
 #ifndef STACKWALK_CPU_REGISTERS_H
 #define STACKWALK_CPU_REGISTERS_H
 
+#include "../../../base/assertion.h"
 #include "../../../base/target.h"
 
 #include <rigel/stackwalk_rule.h>
@@ -13,6 +14,7 @@ enum {
 
 static inline uint32_t register_bit(uint32_t number)
 {
+    RIGEL_ASSERT(number < STACKWALK_REGISTERS);
     return (uint32_t)1 << number;
 }
 

@@ -10,6 +10,12 @@ enum {
     LARGEST_FRAME = 1 << 29,
 };
 
+RIGEL_CHECK_FUNCTION bool is_sound_rule(const stackwalk_rule *rule, gcinfo_target target)
+{
+    return rule->cfa_register < register_count(target) && !(rule->saved & rule->lost) &&
+           !(rule->from_base & ~rule->saved) && rule->base_register < register_count(target);
+}
+
 // The offsets are left unset: each counts only once its bit in `saved` does.
 static inline void clear_rule(stackwalk_rule *rule, gcinfo_target target)
 {

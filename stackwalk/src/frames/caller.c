@@ -74,6 +74,7 @@ gcinfo_error stackwalk_find_exit(const stackwalk_walk *walk, const stackwalk_rul
 void stackwalk_move_to_caller(stackwalk_walk *walk, const stackwalk_rule *rule,
                               const frame_exit *exit)
 {
+    RIGEL_ASSERT(exit->cfa >= walk->sp && exit->cfa <= stack_top(walk));
     gcinfo_target target = target_of(walk);
     uint32_t kept = callee_saved_registers(target);
     walk->stop = STACKWALK_AT_CALL;

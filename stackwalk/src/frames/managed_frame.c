@@ -256,6 +256,7 @@ static gcinfo_error leave_reverse_pinvoke(managed_frame *frame, bool *has_left)
 
 static gcinfo_error leave_frame(managed_frame *frame)
 {
+    RIGEL_ASSERT(!frame->sink->has_overflowed);
     stackwalk_walk *walk = frame->walk;
     bool is_entry = is_reverse_pinvoke(frame);
     if (UNLIKELY(is_entry)) {

@@ -2,6 +2,7 @@
 #ifndef STACKWALK_FRAMES_SINK_H
 #define STACKWALK_FRAMES_SINK_H
 
+#include "../../../base/assertion.h"
 #include "../../../base/compiler.h"
 
 #include <rigel/stackwalk.h>
@@ -20,6 +21,7 @@ typedef struct stackwalk_sink {
 
 static inline void sink_root(stackwalk_sink *sink, uint8_t *place, uint32_t flags)
 {
+    RIGEL_ASSERT(place != NULL && sink->count <= sink->capacity);
     if (LIKELY(sink->visit)) {
         sink->visit(sink->context, (void **)place, flags);
     } else if (sink->skip > 0) {

@@ -1,8 +1,16 @@
-// The state of a walk, and the steps that its files share.
+// The state of a walk.
 //
-// A walk stands at a frame: `pc`, `sp`, and the place where each `known` register's value lies. A
-// step reports that frame's roots and moves to its caller. SP rises with every step but the first
-// after an interrupt, so every walk ends.
+// A walk stands at a frame: `pc`, `sp`, and the place where each `known` register's value lies. It
+// keeps places and not values, so that a root in a register is reported where a callee has saved
+// it. `stop` says whether `pc` is an instruction or a return address, `link` how the walk came to
+// the frame, and `cover` how much of it a younger frame needs scanned conservatively.
+//
+// A step reports the frame's roots and then moves to its caller. Every step promises that:
+// - it reports all of the roots before it moves, and does not move after an error or once the sink
+//   has overflowed, so that it can be repeated or replaced by a conservative scan;
+// - SP stays inside the stack, and rises unless the frame was stopped at an instruction and has
+//   pushed nothing yet, so that every walk ends;
+// - it reads the stack only through stack_bytes(), and writes to nothing but the walk and the sink.
 #ifndef STACKWALK_FRAMES_STATE_H
 #define STACKWALK_FRAMES_STATE_H
 
@@ -85,6 +93,20 @@ static inline bool read_register(const stackwalk_walk *walk, uint32_t number, ui
     const uint8_t *place = location_of(walk, number);
     *value = place ? load_u64(place) : 0;
     return place;
+}
+
+// A walk that has failed keeps only what is needed to cover the rest of the stack.
+RIGEL_CHECK_FUNCTION bool is_sound_walk(const stackwalk_walk *walk)
+{
+    if (walk->phase != PHASE_FRAMES || walk->result.failure.status) {
+        return walk->phase <= PHASE_DONE;
+    }
+    bool is_sound = stack_bytes(walk, walk->sp, 0) && walk->stop <= STACKWALK_RETURNED &&
+                    !(walk->known & register_bit(stack_register(target_of(walk))));
+    for (uint32_t known = walk->known; known; known &= known - 1) {
+        is_sound &= walk->locations[lowest_bit(known)] != NULL;
+    }
+    return is_sound;
 }
 
 static inline bool is_at_instruction(const stackwalk_walk *walk)

@@ -2,6 +2,8 @@
 //
 // Leaving a chunk's first frame keeps the arena in that chunk, and only the next leave goes back.
 // So calls across the end of a chunk stay on the inline paths.
+#include "../../../base/assertion.h"
+
 #include <rigel/stackwalk_shadow.h>
 
 enum {
@@ -22,6 +24,7 @@ static uintptr_t first_shadow_frame(const stackwalk_chunk *chunk)
 
 static void make_chunk_current(stackwalk_arena *arena, stackwalk_chunk *chunk, uintptr_t cursor)
 {
+    RIGEL_ASSERT(cursor >= first_shadow_frame(chunk) && cursor < (uintptr_t)chunk + chunk->size);
     *arena = (stackwalk_arena){cursor, (uintptr_t)chunk + chunk->size, chunk};
 }
 

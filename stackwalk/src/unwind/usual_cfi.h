@@ -96,7 +96,7 @@ HOT_INLINE bool find_usual_rule(const gcinfo_image *image, const gcinfo_function
                                 uint64_t pc, stackwalk_rule *rule)
 {
     gcinfo_fde fde;
-    if (!FAVOURS_SPEED || !is_usual_x64_cie(image->target, &image->managed_cie) ||
+    if (!is_usual_x64_cie(image->target, &image->managed_cie) ||
         !read_usual_fde(&image->unwind, function->unwind_record, &image->managed_cie, &fde)) {
         return false;
     }

@@ -89,6 +89,7 @@ static gcinfo_error step_frame(stackwalk_walk *walk, stackwalk_sink *sink)
 
 static void take_step(stackwalk_walk *walk, stackwalk_sink *sink)
 {
+    RIGEL_ASSERT(is_sound_walk(walk) && walk->phase != PHASE_DONE);
     if (walk->phase == PHASE_THREAD_ROOTS) {
         if (walk->runtime) {
             walk->runtime->report_thread_roots(walk, sink);
@@ -112,6 +113,7 @@ static bool claim_cache(stackwalk_walker *walker)
 static void release_cache(stackwalk_walker *walker, bool has_cache)
 {
     if (has_cache) {
+        RIGEL_ASSERT(holds_cache(walker));
         __atomic_store_n(&walker->cache_is_busy, 0, __ATOMIC_RELEASE);
     }
 }
@@ -161,7 +163,7 @@ __attribute__((noinline)) static void try_step(stackwalk_walk *walk, stackwalk_s
 NOT_INLINE size_t fill_from_cache(stackwalk_walk *walk, stackwalk_root *roots, size_t room,
                                   bool *is_full)
 {
-    if (!FAVOURS_SPEED || room >= MOST_CACHED_SLOTS) {
+    if (room >= MOST_CACHED_SLOTS) {
         return stackwalk_run_cached(walk, roots, room, is_full);
     }
     stackwalk_root *batch = visitor_batch(walk->walker);

@@ -15,11 +15,3 @@ foreach release : ['8', '9', '10', '11']
 endforeach
 test('stock-arm64', python, args: [files('proof.py'), 'arm64', '8,9,10,11'], suite: 'stackwalk',
   timeout: 1800)
-
-test('stock-layouts', python,
-  args: [files('test_layouts.py'),
-         executable('print_layouts', 'print_layouts.c', dependencies: stackwalk_dep)],
-  env: {'PYTHONPATH': python_path},
-  suite: 'stackwalk',
-  timeout: 300,
-)

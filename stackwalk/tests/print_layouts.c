@@ -2,7 +2,7 @@
 //
 // Prints what the walker takes each of the stock runtime's private constants to be, by the name
 // that it has there. Those of a transition frame are found by writing and reading such frames.
-#include "../../src/runtime/stock_layouts.h"
+#include "../src/runtime/stock_layouts.h"
 
 #include <rigel/stackwalk_stock_link.h>
 #include <stdio.h>
