@@ -105,8 +105,8 @@ def write_dropin(folder: Path, name: str, has_collector: bool) -> set[Path]:
     code = [*walker_code(joiner)]
     if has_collector:
         code += collector_code(joiner, "gc/abi/*.c", "gc/dotnet/system/*.c",
-                               "gc/dotnet/stacks/scan.c", "gc/dotnet/exports/*.c",
-                               "gc/hosts/kernel/*.c")
+                               "gc/dotnet/stacks/scan.c", "gc/dotnet/stacks/stubs.c",
+                               "gc/dotnet/exports/*.c", "gc/hosts/kernel/*.c")
     write(folder / f"{name}.h", [*banner(name), *header])
     write(folder / f"{name}.c",
           [*banner(name), *joiner.expand(HERE / "source_prelude.h"), *header, *code])

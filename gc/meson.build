@@ -62,14 +62,17 @@ gc_dotnet_sources = files(
   'dotnet/system/start.c',
 )
 gc_dotnet_process_sources = files('dotnet/stacks/program.c')
-gc_dotnet_export_sources = files(
+# What a host adds to those where there is no .NET runtime.
+gc_dotnet_bare_sources = files(
+  'dotnet/stacks/stubs.c',
   'dotnet/exports/objects.c',
   'dotnet/exports/queries.c',
   'dotnet/exports/settings.c',
+  'dotnet/exports/weak_references.c',
 )
 gc_managed_sources = [
   gc_abi_sources, gc_abi_entry_sources, gc_dotnet_sources, gc_dotnet_process_sources,
-  gc_dotnet_export_sources, files('hosts/posix/managed.c'),
+  gc_dotnet_bare_sources, files('hosts/posix/managed.c'),
 ]
 # Kernels take this host from the drop-in.
 gc_kernel_sources = files(

@@ -94,7 +94,7 @@ DOTNET_FOLDERS = below("gc", {
     "dotnet/stacks": "abi",
     "dotnet/system": "abi",
     "dotnet/exports": "abi dotnet/system",
-    "hosts/kernel": "abi dotnet/stacks dotnet/system",
+    "hosts/kernel": "abi dotnet/stacks dotnet/system dotnet/exports",
 })
 
 

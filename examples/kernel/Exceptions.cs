@@ -10,6 +10,13 @@ using static System.Runtime.CompilerServices.MethodImplOptions;
 
 sealed class BadLengthException : Exception { }
 
+// Like a class library's, it needs memory of several sizes when there is none.
+sealed class OutOfMemoryException : Exception
+{
+    public readonly string Text = Heap.NewString('a', 26);
+    public readonly nint[] Trace = new nint[64];
+}
+
 static unsafe class Exceptions
 {
     enum ClauseKind { Catch, Finally, Filter }
@@ -23,9 +30,16 @@ static unsafe class Exceptions
     }
 #pragma warning restore CS0649
 
-    [RuntimeExport("kernel_throw_bad_length")]
-    static void ThrowBadLength(StackwalkRegisters* thrower) =>
-        Dispatch(thrower, new BadLengthException());
+    enum AllocationFailure { OutOfMemory, BadLength }
+
+    // Runs as if the code that allocated had called it.
+    [RuntimeExport("kernel_throw_failure")]
+    static void ThrowFailure(AllocationFailure failure)
+    {
+        if (failure == AllocationFailure.BadLength)
+            throw new BadLengthException();
+        throw new OutOfMemoryException();
+    }
 
     [RuntimeExport("kernel_throw")]
     static void Dispatch(StackwalkRegisters* thrower, object exception)

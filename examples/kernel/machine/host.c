@@ -143,7 +143,7 @@ void rgc_host_panic(void *host, const char *message, const void *address)
 void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
 {
     if (failure != RGC_ABI_OUT_OF_MEMORY) {
-        kernel_throw_bad_length(caller);
+        rgc_kernel_throw_from(caller, kernel_throw_failure, failure);
     }
     thread_end();
 }

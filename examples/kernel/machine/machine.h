@@ -100,6 +100,6 @@ void kernel_main(uint32_t cpu_count, uint64_t preemptions, bool has_generations)
 void kernel_thread_main(void);
 native_thread *kernel_interrupt(interrupt_cause cause, uint64_t pc);
 void kernel_nested_interrupt(interrupt_cause cause);
-__attribute__((noreturn)) void kernel_throw_bad_length(stackwalk_registers *thrower);
+__attribute__((noreturn)) void kernel_throw_failure(rgc_abi_failure failure);
 
 #endif

@@ -50,17 +50,18 @@ int32_t RhGetGCDescSize(rgc_type type)
 // The other kinds serve COM and Java interop. The class library takes null for no memory.
 rgc_handle *RhpHandleAlloc(void *object, uint32_t kind)
 {
-    return kind <= RGC_HANDLE_PINNED ? rgc_handle_new(rgc_dotnet_heap, kind, object, NULL) : NULL;
+    return kind <= RGC_HANDLE_PINNED ? rgc_handle_new(rgc_dotnet_started_heap(), kind, object, NULL)
+                                     : NULL;
 }
 
 rgc_handle *RhpHandleAllocDependent(void *primary, void *secondary)
 {
-    return rgc_handle_new(rgc_dotnet_heap, RGC_HANDLE_DEPENDENT, primary, secondary);
+    return rgc_handle_new(rgc_dotnet_started_heap(), RGC_HANDLE_DEPENDENT, primary, secondary);
 }
 
 void RhHandleFree(rgc_handle *handle)
 {
-    rgc_handle_free(rgc_dotnet_heap, handle);
+    rgc_handle_free(rgc_dotnet_started_heap(), handle);
 }
 
 void *RhHandleGet(rgc_handle *handle)
@@ -77,12 +78,12 @@ void *RhHandleGetDependent(rgc_handle *handle, void **secondary)
 
 void RhHandleSet(rgc_handle *handle, void *object)
 {
-    rgc_handle_set(rgc_dotnet_heap, handle, object);
+    rgc_handle_set(rgc_dotnet_started_heap(), handle, object);
 }
 
 void RhHandleSetDependentSecondary(rgc_handle *handle, void *secondary)
 {
-    rgc_handle_set_secondary(rgc_dotnet_heap, handle, secondary);
+    rgc_handle_set_secondary(rgc_dotnet_started_heap(), handle, secondary);
 }
 
 // --- Frozen segments
@@ -120,5 +121,6 @@ void RhSuppressFinalize(void *object)
 
 bool RhReRegisterForFinalize(void *object)
 {
-    return !is_finalizable_object(object) || rgc_register_finalizer(rgc_dotnet_heap, object);
+    return !is_finalizable_object(object) ||
+           rgc_register_finalizer(rgc_dotnet_started_heap(), object);
 }

@@ -83,7 +83,7 @@ int64_t RhGetGenerationBudget(int32_t generation)
 
 uint64_t RhGetGCSegmentSize(void)
 {
-    return rgc_get_config(rgc_dotnet_heap)->chunk_size;
+    return rgc_get_config(rgc_dotnet_started_heap())->chunk_size;
 }
 
 // --- Time

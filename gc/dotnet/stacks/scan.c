@@ -33,14 +33,3 @@ void rgc_dotnet_scan_callers(const rgc_dotnet_scan *scan, const stackwalk_stack 
     stackwalk_context context = {.saved = caller, .stop = STACKWALK_AT_CALL};
     rgc_dotnet_scan_stack(scan, stack, &context);
 }
-
-static stackwalk_stub describe_leaves(const char *start, const char *end)
-{
-    return (stackwalk_stub){(uintptr_t)start, (uintptr_t)end, .kind = STACKWALK_STUB_LEAF};
-}
-
-void rgc_dotnet_describe_helpers(stackwalk_stub stubs[RGC_HELPER_STUB_COUNT])
-{
-    stubs[0] = describe_leaves(rgc_abi_barriers_start, rgc_abi_barriers_end);
-    stubs[1] = describe_leaves(rgc_abi_allocators_start, rgc_abi_allocators_end);
-}

@@ -22,11 +22,4 @@ RGC_ABI_HIDDEN void rgc_dotnet_scan_stack(const rgc_dotnet_scan *scan, const sta
 RGC_ABI_HIDDEN void rgc_dotnet_scan_callers(const rgc_dotnet_scan *scan,
                                             const stackwalk_stack *stack, void *caller);
 
-enum {
-    RGC_HELPER_STUB_COUNT = 2
-};
-
-// Describes the barriers and the allocators, for a walker's configuration.
-RGC_ABI_HIDDEN void rgc_dotnet_describe_helpers(stackwalk_stub stubs[RGC_HELPER_STUB_COUNT]);
-
 #endif

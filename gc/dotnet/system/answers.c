@@ -59,11 +59,12 @@ uint64_t rgc_dotnet_generation_size(int32_t generation)
 
 uint64_t rgc_dotnet_generation_budget(int32_t generation)
 {
-    return generation == 0 ? rgc_get_budget(rgc_dotnet_heap) : 0;
+    return generation == 0 ? rgc_get_budget(rgc_dotnet_started_heap()) : 0;
 }
 
 uint64_t rgc_dotnet_exactly_allocated(rgc_thread *thread)
 {
+    rgc_dotnet_started_heap();
     rgc_statistics totals;
     rgc_get_exact_statistics(thread, &totals);
     return totals.allocated_bytes;

@@ -28,15 +28,16 @@ void rgc_dotnet_set_machine(rgc_dotnet_machine machine)
 
 rgc_statistics rgc_dotnet_statistics(void)
 {
+    const rgc_heap *heap = rgc_dotnet_started_heap();
     rgc_thread *thread = rgc_abi_thread();
     rgc_statistics statistics;
-    rgc_get_statistics(thread->heap != NULL ? thread : &bystander, &statistics);
+    rgc_get_statistics(thread->heap == heap ? thread : &bystander, &statistics);
     return statistics;
 }
 
 int32_t rgc_dotnet_generation_of(const void *object)
 {
-    if (object == NULL || rgc_is_frozen(rgc_dotnet_heap, object)) {
+    if (object == NULL || rgc_is_frozen(rgc_dotnet_started_heap(), object)) {
         return RGC_FROZEN_GENERATION;
     }
     return rgc_is_old(rgc_dotnet_heap, object) ? RGC_OLDEST_GENERATION : 0;
@@ -44,7 +45,8 @@ int32_t rgc_dotnet_generation_of(const void *object)
 
 uint64_t rgc_dotnet_hard_limit(void)
 {
-    size_t limit = __atomic_load_n(&rgc_get_config(rgc_dotnet_heap)->limit, __ATOMIC_RELAXED);
+    size_t limit =
+        __atomic_load_n(&rgc_get_config(rgc_dotnet_started_heap())->limit, __ATOMIC_RELAXED);
     return limit != SIZE_MAX ? limit : 0;
 }
 

@@ -47,10 +47,19 @@ RGC_ABI_HIDDEN uint64_t rgc_dotnet_available_memory(void);
 
 RGC_ABI_HIDDEN uint32_t rgc_dotnet_high_load_percent(void);
 
+// For a call that a class library may make too early.
+static inline rgc_heap *rgc_dotnet_started_heap(void)
+{
+    if (rgc_dotnet_heap == NULL) {
+        rgc_host_panic(NULL, "the collector was called before the heap was started", NULL);
+    }
+    return rgc_dotnet_heap;
+}
+
 // rgc_config.host
 static inline void *rgc_dotnet_host(void)
 {
-    return rgc_get_config(rgc_dotnet_heap)->host;
+    return rgc_get_config(rgc_dotnet_started_heap())->host;
 }
 
 static inline uintptr_t rgc_dotnet_enter(void)

@@ -10,4 +10,7 @@ RGC_ABI_HIDDEN void rgc_kernel_relax(void);
 // Sets what rgc_abi_thread returns on this CPU. Interrupts are masked.
 RGC_ABI_HIDDEN void rgc_kernel_set_current(rgc_kernel_thread *thread);
 
+// For managed code that runs before the host has started: makes an allocation panic, not fault.
+RGC_ABI_HIDDEN void rgc_kernel_catch_early_allocation(void);
+
 #endif

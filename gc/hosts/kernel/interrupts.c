@@ -12,11 +12,35 @@ static uint64_t saved_pc(const void *saved)
     return *(const uint64_t *)((const char *)saved + offset);
 }
 
+// A collection that has given up on a thread waits for it again once it has moved. One that is
+// found at the same native instruction each time has not: it is halting there, with no transition.
+static void note_interrupted_pc(rgc_kernel_thread *thread, uint64_t pc)
+{
+    if (pc != thread->interrupted_pc || rgc_kernel_is_managed_code(pc)) {
+        thread->is_given_up = false;
+    }
+    __atomic_store_n(&thread->interrupted_pc, pc, __ATOMIC_RELAXED);
+}
+
+// The thread has left its rest, so a collector may be waiting for it. Were the kernel's memcpy in
+// C# to wait for that collector in turn, neither would go on; in a critical region it does not.
+static void hijack_before_resuming(rgc_kernel_thread *thread, void *saved)
+{
+    rgc_kernel_thread *current = rgc_kernel_current();
+    current->critical_depth++;
+    rgc_kernel_hijack(thread, saved);
+    current->critical_depth--;
+}
+
 rgc_kernel_thread *rgc_kernel_enter_interrupt(rgc_kernel_thread *handler, void *saved)
 {
+    if (!rgc_kernel.has_threads) {
+        rgc_host_panic(NULL, "rgc_kernel_enter_interrupt was called before rgc_kernel_start",
+                       saved);
+    }
     rgc_kernel_thread *thread = rgc_kernel_current();
     RIGEL_ASSERT(thread != handler && thread->interrupted == NULL);
-    __atomic_store_n(&thread->interrupted_pc, saved_pc(saved), __ATOMIC_RELAXED);
+    note_interrupted_pc(thread, saved_pc(saved));
     handler->is_handler = true;
     if (!handler->has_own_stack) {
         handler->stack = thread->stack;
@@ -41,10 +65,10 @@ void rgc_kernel_resume(rgc_kernel_thread *thread)
     if (saved != NULL) {
         rgc_kernel_end_rest(&thread->interrupted);
     }
-    thread->is_given_up = false;
+    thread->was_resumed = true;
     // Where this fails, the thread is tried again at its next interrupt.
     if (saved != NULL && thread->transition == NULL && rgc_kernel_is_gathering_without(thread)) {
-        rgc_kernel_hijack(thread, saved);
+        hijack_before_resuming(thread, saved);
     }
     rgc_kernel_set_current(thread);
 }

@@ -61,7 +61,10 @@ static void lock_at_rest(rgc_kernel_thread *thread, void *host)
 
 void rgc_host_lock(void *host)
 {
-    RIGEL_ASSERT(rgc_kernel_current()->critical_depth != 0 && !rgc_kernel_holds_lock());
+    RIGEL_ASSERT(rgc_kernel_current()->critical_depth != 0);
+    if (rgc_kernel_holds_lock()) {
+        rgc_host_panic(host, "a hook or a callback of the collector allocated, or waited", NULL);
+    }
     if (take_lock_if_free()) {
         if (!rgc_kernel_is_held(rgc_kernel_current())) {
             return;

@@ -1,14 +1,15 @@
 // Starting the host, and adding threads to it.
 #include "../../dotnet/system/start.h"
-#include "../../dotnet/stacks/scan.h"
+#include "../../dotnet/stacks/stubs.h"
 #include "../../dotnet/system/heap.h"
 #include "cpu.h"
 #include "critical.h"
+#include "finalizers.h"
 #include "hijack.h"
 #include "state.h"
 
 enum {
-    DEFAULT_PATIENCE_NANOSECONDS = 10 * 1000 * 1000,
+    DEFAULT_PATIENCE_NANOSECONDS = 500 * 1000,
     DEFAULT_FRAME_CACHE_SIZE = 64 * 1024,
     OWN_STUB_COUNT = RGC_HELPER_STUB_COUNT + 1, // and the trampoline
 };
@@ -26,7 +27,7 @@ static void prepare_thread(rgc_kernel_thread *thread, void *stack, size_t stack_
 void rgc_kernel_attach(rgc_kernel_thread *thread, void *stack, size_t stack_size)
 {
     prepare_thread(thread, stack, stack_size);
-    rgc_attach(rgc_dotnet_heap, &thread->allocator);
+    rgc_attach(rgc_dotnet_started_heap(), &thread->allocator);
 }
 
 void rgc_kernel_detach(rgc_kernel_thread *thread)
@@ -77,6 +78,7 @@ static const char *start_heap(rgc_kernel_config *config, rgc_thread *thread)
     static rgc_range frozen_objects;
     rgc_dotnet_set_machine((rgc_dotnet_machine){config->memory_size, RGC_USUAL_HIGH_LOAD_PERCENT});
     rgc_dotnet_configure(&config->heap, &rgc_kernel.program.methods);
+    rgc_kernel_configure_finalizers(&config->heap);
     rgc_heap *heap = rgc_create(&config->heap);
     if (heap == NULL) {
         return no_memory_to_start;
@@ -111,6 +113,7 @@ const char *rgc_kernel_start(const rgc_kernel_config *config, rgc_kernel_thread 
     }
     prepare_thread(boot_thread, stack, stack_size);
     rgc_kernel_set_current(boot_thread);
+    rgc_kernel.has_threads = true;
     // So that hooks in C# make no transitions before there is a heap.
     uintptr_t entered = rgc_kernel_enter();
     const char *failure = start_walker(own);

@@ -30,6 +30,7 @@ extern uint32_t RhpTrapThreads;
 
 typedef struct rgc_kernel_state {
     rgc_kernel_config config;
+    bool has_threads; // rgc_abi_thread may be called
     stackwalk_program program;
     rgc_kernel_thread *gatherer; // the thread that waits for the others to reach exact places
     uint64_t arrivals;           // counts those that have, so that it knows when to look again

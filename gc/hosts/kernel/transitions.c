@@ -1,4 +1,5 @@
 // What compiled code calls as it enters and leaves native code, polls and throws.
+#include "cpu.h"
 #include "critical.h"
 #include "hijack.h"
 #include "rest.h"
@@ -12,7 +13,7 @@ void RhpPInvokeReturn(void *frame);
 void RhpReversePInvoke(void **frame);
 void RhpReversePInvokeReturn(void **frame);
 
-// --- P/Invoke. A hook that is written in C# makes no transitions inside a critical region.
+// --- P/Invoke
 
 // A transition frame has the return address, the frame pointer, a word that we leave alone, flags
 // that say that only SP follows, and SP. Its method has saved all the other registers.
@@ -36,16 +37,31 @@ STACKWALK_ASM_FUNCTION(RhpPInvoke,
 #endif
 // clang-format on
 
+// Managed code may run before there are threads, and as a hook or as memcpy inside a critical
+// region. No collection can see it then, so it makes no transitions.
+static bool makes_transitions(void)
+{
+    return rgc_kernel.has_threads && rgc_kernel_current()->critical_depth == 0;
+}
+
 void rgc_kernel_enter_native(void *frame)
 {
-    rgc_kernel_thread *thread = rgc_kernel_current();
-    if (thread->critical_depth == 0) {
-        __atomic_store_n(&thread->transition, frame, __ATOMIC_RELEASE);
+    if (makes_transitions()) {
+        __atomic_store_n(&rgc_kernel_current()->transition, frame, __ATOMIC_RELEASE);
     }
 }
 
+// Returns the transition frame that the thread had.
 static void *leave_native(void)
 {
+    if (!rgc_kernel.has_threads) {
+        rgc_kernel_catch_early_allocation();
+        // This method may go on to start the host, and is then the oldest on its stack.
+        return RGC_NOT_IN_MANAGED_CODE;
+    }
+    if (!makes_transitions()) {
+        return NULL;
+    }
     rgc_kernel_thread *thread = rgc_kernel_current();
     void *frame = __atomic_exchange_n(&thread->transition, NULL, __ATOMIC_SEQ_CST);
     if (__builtin_expect(rgc_kernel_world() != 0, 0) && frame != NULL) {
@@ -75,10 +91,10 @@ void RhpReversePInvokeReturn(void **frame)
 
 void rgc_kernel_poll(stackwalk_registers *caller)
 {
-    rgc_kernel_thread *thread = rgc_kernel_current();
-    if (thread->critical_depth != 0) {
+    if (!makes_transitions()) {
         return;
     }
+    rgc_kernel_thread *thread = rgc_kernel_current();
     bool had_interrupts = rgc_kernel_mask_for_waiting(thread);
     if (rgc_kernel_is_world_stopped() || rgc_kernel_is_held(thread)) {
         stackwalk_transition frame;
@@ -105,4 +121,10 @@ void rgc_kernel_unhijack_caller(stackwalk_registers *caller)
     rgc_kernel_restore_caller(rgc_kernel_current(), caller);
     rgc_kernel_unhijack();
     rgc_kernel_leave(entered);
+}
+
+void rgc_kernel_throw_from(void *caller, rgc_abi_thrower thrower, rgc_abi_failure failure)
+{
+    rgc_kernel_unhijack_caller(caller);
+    rgc_abi_throw_from(caller, thrower, failure);
 }

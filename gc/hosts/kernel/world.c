@@ -17,6 +17,9 @@ enum {
     GATHERING_NANOSECONDS = 200 * 1000,
     // What handlers may allocate during a gathering before they start a collection of their own.
     GATHERING_BUDGET = 256 * 1024,
+    // How many collections go without waiting after one overrun, and after many in a row.
+    FIRST_PENALTY = 64,
+    LONGEST_PENALTY = 4096,
 };
 
 // --- Freezing
@@ -62,7 +65,14 @@ void rgc_host_resume_world(void *host, rgc_thread *collector)
 
 // --- Gathering
 
-// A thread that has not run since time last ran out is not waited for again.
+// Only the gatherer uses these.
+static struct {
+    bool should_yield;
+    uint32_t gatherings_to_skip;
+    uint32_t penalty; // how many were skipped after the last overrun
+} gathering;
+
+// A thread that has not moved since time last ran out is not waited for again.
 static bool is_straggler(const rgc_kernel_thread *thread)
 {
     return thread != rgc_kernel_current() && thread->stopped.stop == STACKWALK_INTERRUPTED &&
@@ -85,13 +95,26 @@ static uint64_t stragglers_fingerprint(void)
 
 static void give_up_on_stragglers(void)
 {
-    rgc_kernel.scans.timeouts++;
     for (rgc_thread *each = rgc_first_thread(rgc_dotnet_heap); each != NULL; each = each->next) {
         rgc_kernel_thread *thread = (rgc_kernel_thread *)each;
         if (is_straggler(thread)) {
             thread->is_given_up = true;
         }
     }
+}
+
+// A scheduler that did not switch when asked does so only on its tick, and would then keep the
+// gatherer off its CPU for whole slices. So from then on it spins with interrupts masked, for the
+// sake of the other CPUs' threads.
+static void yield_or_spin(rgc_kernel_thread *gatherer)
+{
+    if (!gathering.should_yield) {
+        rgc_kernel_relax();
+        return;
+    }
+    gatherer->was_resumed = false;
+    rgc_kernel_pass_time(gatherer);
+    gathering.should_yield = gatherer->was_resumed;
 }
 
 static void let_stragglers_run(rgc_kernel_thread *thread, void *nanoseconds)
@@ -101,7 +124,7 @@ static void let_stragglers_run(rgc_kernel_thread *thread, void *nanoseconds)
     __atomic_store_n(&RhpTrapThreads, RGC_WORLD_GATHERING, __ATOMIC_SEQ_CST);
     rgc_host_unlock(rgc_kernel_hook_argument());
     do {
-        rgc_kernel_pass_time(thread);
+        yield_or_spin(thread);
     } while (__atomic_load_n(&rgc_kernel.arrivals, __ATOMIC_RELAXED) == arrivals &&
              rgc_dotnet_now() - start < *(const uint64_t *)nanoseconds);
     rgc_kernel_wait_for_lock();
@@ -113,26 +136,16 @@ static uint64_t running_time(void)
     return rgc_dotnet_now() - rgc_dotnet_statistics().total_pause_nanoseconds;
 }
 
-static void gather_threads(void *host, rgc_kernel_thread *collector)
+// Lets the stragglers run and freezes them again, until none is left or the time is up.
+static void run_gathering_rounds(void *host, rgc_kernel_thread *collector, uint64_t deadline)
 {
-    uint64_t start = running_time();
-    // A kernel with no clock has no way to bound the wait.
-    uint64_t patience = start != 0 ? rgc_kernel.config.patience_nanoseconds : 0;
-    if (rgc_get_budget(rgc_dotnet_heap) < GATHERING_BUDGET) {
-        rgc_set_budget(rgc_dotnet_heap, GATHERING_BUDGET);
-    }
-    RIGEL_ASSERT(rgc_kernel.gatherer == NULL);
-    __atomic_store_n(&rgc_kernel.gatherer, collector, __ATOMIC_RELAXED);
     uint64_t interval = GATHERING_NANOSECONDS;
-    for (uint64_t stragglers = stragglers_fingerprint(); stragglers != 0;) {
-        uint64_t round_start = running_time();
-        if (round_start - start >= patience) {
-            give_up_on_stragglers();
-            break;
-        }
-        uint64_t left = patience - (round_start - start);
+    uint64_t stragglers = stragglers_fingerprint();
+    for (uint64_t start = running_time(); stragglers != 0 && start < deadline;
+         start = running_time()) {
+        uint64_t left = deadline - start;
         rgc_kernel_at_rest(let_stragglers_run, &(uint64_t){interval < left ? interval : left});
-        bool has_run_out = running_time() - round_start >= interval;
+        bool has_run_out = running_time() - start >= interval;
         freeze_world(host, &collector->allocator);
         uint64_t before = stragglers;
         stragglers = stragglers_fingerprint();
@@ -140,8 +153,59 @@ static void gather_threads(void *host, rgc_kernel_thread *collector)
             interval *= 2;
         }
     }
+}
+
+// Nothing can cut a yield short. If one has taken far longer than the patience, the next would too.
+static void penalize_overrun(bool has_overrun)
+{
+    if (!has_overrun) {
+        gathering.penalty = 0;
+    } else if (gathering.penalty == 0) {
+        gathering.penalty = FIRST_PENALTY;
+    } else if (gathering.penalty < LONGEST_PENALTY) {
+        gathering.penalty *= 2;
+    }
+    gathering.gatherings_to_skip = gathering.penalty;
+}
+
+static void gather_threads(void *host, rgc_kernel_thread *collector)
+{
+    RIGEL_ASSERT(rgc_kernel.gatherer == NULL);
+    uint64_t start = running_time();
+    // A kernel with no clock has no way to bound the wait.
+    uint64_t patience = start != 0 ? rgc_kernel.config.patience_nanoseconds : 0;
+    if (rgc_get_budget(rgc_dotnet_heap) < GATHERING_BUDGET) {
+        rgc_set_budget(rgc_dotnet_heap, GATHERING_BUDGET);
+    }
+    gathering.should_yield = true;
+    __atomic_store_n(&rgc_kernel.gatherer, collector, __ATOMIC_RELAXED);
+    run_gathering_rounds(host, collector,
+                         patience < UINT64_MAX - start ? start + patience : UINT64_MAX);
+    bool has_overrun = (running_time() - start) / 2 > patience;
+    if (has_overrun || stragglers_fingerprint() != 0) {
+        rgc_kernel.scans.timeouts++;
+        give_up_on_stragglers();
+    }
+    penalize_overrun(has_overrun);
     __atomic_store_n(&rgc_kernel.gatherer, NULL, __ATOMIC_RELAXED);
     __atomic_store_n(&RhpTrapThreads, RGC_WORLD_STOPPED, __ATOMIC_SEQ_CST);
+}
+
+// Returns false if it could not wait for threads that are in no exact place.
+static bool wait_for_stragglers(void *host, rgc_kernel_thread *collector)
+{
+    if (!rgc_kernel_can_yield(collector)) {
+        return false;
+    }
+    if (rgc_kernel.config.never_hijack || stragglers_fingerprint() == 0) {
+        return true;
+    }
+    if (gathering.gatherings_to_skip != 0) {
+        gathering.gatherings_to_skip--;
+        return false;
+    }
+    gather_threads(host, collector);
+    return true;
 }
 
 void rgc_host_stop_world(void *host, rgc_thread *collector)
@@ -151,9 +215,5 @@ void rgc_host_stop_world(void *host, rgc_thread *collector)
         rgc_host_panic(host, "the collector was given another thread's rgc_thread", collector);
     }
     freeze_world(host, collector);
-    bool can_wait = rgc_kernel_can_yield(current);
-    if (can_wait && !rgc_kernel.config.never_hijack && stragglers_fingerprint() != 0) {
-        gather_threads(host, current);
-    }
-    rgc_kernel.is_hurried = !can_wait;
+    rgc_kernel.is_hurried = !wait_for_stragglers(host, current);
 }

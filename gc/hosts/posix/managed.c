@@ -1,7 +1,9 @@
 // Runs C# in a process with no .NET runtime. Signals stop the threads, so managed code needs no
 // transitions or polls.
+#include "../../dotnet/exports/weak_references.h"
 #include "../../dotnet/stacks/program.h"
 #include "../../dotnet/stacks/scan.h"
+#include "../../dotnet/stacks/stubs.h"
 #include "../../dotnet/system/heap.h"
 #include "../../dotnet/system/start.h"
 
@@ -94,12 +96,21 @@ static rgc_thread *attach_managed_thread(void)
     return rgc_posix_attach(&options);
 }
 
+static bool finalize_weak_reference(void *host, void *object)
+{
+    (void)host;
+    return rgc_dotnet_finalize_weak_reference(object);
+}
+
 static bool start_heap(rgc_config config)
 {
     static rgc_range frozen_objects;
     uint64_t physical_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     rgc_dotnet_set_machine((rgc_dotnet_machine){physical_memory, RGC_USUAL_HIGH_LOAD_PERCENT});
     rgc_dotnet_configure(&config, &rgc_dotnet_program.methods);
+    if (config.finalize_eagerly == NULL) {
+        config.finalize_eagerly = finalize_weak_reference;
+    }
     rgc_heap *heap = rgc_posix_create(&config);
     if (heap == NULL) {
         return false;
@@ -152,7 +163,8 @@ void RhpFallbackFailFast(void)
     rgc_host_panic(NULL, "managed code failed fast", __builtin_return_address(0));
 }
 
-void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
+// A program with an exception dispatcher defines its own.
+__attribute__((weak)) void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
 {
     rgc_host_panic(NULL, failure == RGC_ABI_OVERFLOW ? "bad array length" : "out of memory",
                    (const void *)(uintptr_t)((const stackwalk_registers *)caller)->pc);

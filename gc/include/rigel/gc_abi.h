@@ -81,6 +81,8 @@ rgc_thread *rgc_abi_thread(void);
 bool rgc_abi_start_module(rgc_thread *thread, const void *header, rgc_range *frozen);
 
 // --- What a host that uses entries.c defines
+//
+// This, and rgc_host_panic of rigel/gc_host.h.
 
 typedef enum rgc_abi_failure {
     RGC_ABI_OUT_OF_MEMORY,
@@ -89,6 +91,15 @@ typedef enum rgc_abi_failure {
 
 // Throws, or ends the program. `caller` is the stackwalk_registers of the code that allocated.
 __attribute__((noreturn)) void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller);
+
+// For that hook: drops every frame below `caller` and calls `thrower`, as if the code that
+// allocated had called it instead. So a C# method can throw from there, with no C frame in the way.
+typedef void (*rgc_abi_thrower)(rgc_abi_failure failure);
+__attribute__((noreturn)) void rgc_abi_throw_from(void *caller, rgc_abi_thrower thrower,
+                                                  rgc_abi_failure failure);
+
+// The bounds of that function, for a stackwalk_stub of kind STACKWALK_STUB_OPAQUE.
+extern RGC_ABI_HIDDEN const char rgc_abi_throw_start[], rgc_abi_throw_end[];
 
 #ifdef __cplusplus
 }

@@ -30,8 +30,9 @@ void rgc_host_unmask_interrupts(void *host);
 // rgc_kernel_resume. With one CPU it does nothing.
 void rgc_host_interrupt_cpus(void *host);
 
-// Lets other threads run for a moment. It is called with interrupts enabled, and never in a
-// handler. Without a scheduler, or where preemption is off, it does nothing.
+// Switches to another thread now, if the scheduler can. It is called with interrupts enabled, and
+// never in a handler. With no scheduler, or one that switches only on its tick, it does nothing: it
+// must not halt until that tick, as a collection is waiting.
 void rgc_host_yield(void *host);
 
 // --- Threads
@@ -55,6 +56,7 @@ typedef struct rgc_kernel_thread {
     bool has_own_stack;
     bool is_yielding;
     bool is_given_up;
+    bool was_resumed;
 } rgc_kernel_thread;
 
 // Adds a thread that has not started, or a handler. `stack` is its lowest address; a handler that
@@ -85,6 +87,10 @@ void rgc_kernel_unhijack(void);
 // rgc_host_allocation_failed. Their PC is a hijacked one if the entry point was reached by a jump.
 void rgc_kernel_unhijack_caller(stackwalk_registers *caller);
 
+// rgc_abi_throw_from, after undoing any hijack: all that rgc_host_allocation_failed need do.
+__attribute__((noreturn)) void rgc_kernel_throw_from(void *caller, rgc_abi_thrower thrower,
+                                                     rgc_abi_failure failure);
+
 // --- Starting
 
 // Zero gives each field after `sections` its default.
@@ -100,15 +106,17 @@ typedef struct rgc_kernel_config {
     uint32_t stub_count;
 
     // Whether some thread calls RhpWaitForFinalizerRequest. If none does, the kernel polls
-    // RhpGetNextFinalizableObject, and RhWaitForPendingFinalizers returns at once.
+    // RhpGetNextFinalizableObject, and RhWaitForPendingFinalizers returns at once. Until it first
+    // polls, 1,024 dead objects are queued, and any more are freed without their finalizers.
     bool has_finalizer_thread;
 
     // Never run a preempted thread on to an exact place, as if its time had run out.
     bool never_hijack;
 
-    // How long a collection lets threads run on; default 10 ms. It should span many timer ticks.
-    // A thread that is still in no exact place then has its top frame scanned conservatively.
-    // The pauses of collections that handlers start meanwhile do not count.
+    // How long a collection lets threads run on; default 0.5 ms. A thread that is still in no exact
+    // place then has its top frame scanned conservatively. The pauses of collections that handlers
+    // start meanwhile do not count. If a yield makes the wait more than twice as long, the next 64
+    // collections do not wait at all, and twice as many each time that it happens again.
     uint64_t patience_nanoseconds;
 
     size_t frame_cache_size; // default 64 KiB
@@ -121,13 +129,17 @@ typedef struct rgc_kernel_config {
 } rgc_kernel_config;
 
 // Creates the heap and the module's GC statics, and attaches the caller as `boot_thread`. Call it
-// once, before any managed code and any rgc_kernel_enter_interrupt. Returns null, or why it failed.
+// once, before any rgc_kernel_enter_interrupt. Returns null, or why it failed. Managed code may run
+// earlier, and may be the caller, but must not allocate or use a static field that holds an object.
 const char *rgc_kernel_start(const rgc_kernel_config *config, rgc_kernel_thread *boot_thread,
                              void *stack, size_t stack_size);
 
 // For the functions of rigel/gc.h. One that waits is best reached by an ordinary P/Invoke; by any
 // other call, the caller's stack is scanned conservatively.
 rgc_heap *rgc_kernel_heap(void);
+
+// How many objects were freed without their finalizers; see has_finalizer_thread.
+uint64_t rgc_kernel_skipped_finalizers(void);
 
 // The kernel's method table and walker, for its backtraces and its exception dispatcher.
 stackwalk_program *rgc_kernel_program(void);
@@ -140,7 +152,7 @@ typedef struct rgc_kernel_scans {
     uint64_t conservative_frames;
     uint64_t conservative_words;
     // Collections that could not wait for other threads: those that a handler starts, or a thread
-    // with interrupts masked. Their words are counted above as well.
+    // with interrupts masked, or that follow an overrun. Their words are counted above as well.
     uint64_t hurried_collections;
     uint64_t hurried_conservative_words;
     uint64_t interrupted_threads; // scanned from an interrupt's context

@@ -1,6 +1,7 @@
 // Runs C# that ILC compiled on a private core library, in a Linux process with no .NET runtime: the
 // posix host, with gc/abi for the helpers and rigel-stackwalk for the stacks. Link the program with
-// -Wl,--eh-frame-hdr,-z,nostart-stop-gc. A failed allocation ends the process with a message.
+// -Wl,--eh-frame-hdr,-z,nostart-stop-gc. A failed allocation ends the process with a message,
+// unless the program defines rgc_host_allocation_failed (rigel/gc_abi.h) to throw.
 #ifndef RIGEL_GC_MANAGED_H
 #define RIGEL_GC_MANAGED_H
 

@@ -8,6 +8,17 @@ sealed class Link(Link next)
     public readonly Link Next = next;
 }
 
+namespace System
+{
+    // As in the real class library, where the runtime frees the handle.
+    sealed class WeakReference(nint taggedHandle)
+    {
+        public readonly nint TaggedHandle = taggedHandle;
+
+        ~WeakReference() => Module.Twice(0);
+    }
+}
+
 static unsafe class Module
 {
     static Link s_kept;
@@ -39,6 +50,16 @@ static unsafe class Module
     [UnmanagedCallersOnly(EntryPoint = "call_holding_links")]
     static int CallHoldingLinks(delegate* unmanaged<void> function) =>
         CallBelow(function, new Link(new Link(null)));
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Twice(int value) => 2 * value;
+
+    // Touches no object, as a kernel's console or memcpy need not.
+    [UnmanagedCallersOnly(EntryPoint = "call_and_double")]
+    static int CallAndDouble(delegate* unmanaged<int> function) => Twice(function());
+
+    [UnmanagedCallersOnly(EntryPoint = "make_weak_reference")]
+    static void MakeWeakReference(nint taggedHandle) => new System.WeakReference(taggedHandle);
 
     // GCInfo does not describe a prologue.
     [UnmanagedCallersOnly(EntryPoint = "address_of_prologue")]

@@ -1,13 +1,20 @@
 # The kernel drop-in, in a process that stands in for a machine.
-kernel_host_tests = static_library('kernel-host-tests', dropin[2],
-  'mock_machine.c', 'suites.c', 'test_starting.c', 'test_stopping.c', 'test_system_gc.c',
-  c_args: ['-DRGC_ABI_THREAD=RGC_ABI_THREAD_IN_CPU', '-DRGC_ABI_GS_OFFSET=24'],
-  include_directories: gc_include,
-  dependencies: [testing_dep, dropin_headers_dep],
-)
-test('kernel-host', python,
-  args: [files('run.py'), kernel_host_tests, meson.current_build_dir()],
-  env: {'PYTHONPATH': python_path},
-  suite: 'kernel',
-  timeout: 300,
-)
+foreach name, args : {
+  'kernel-host': [],
+  'kernel-host-per-cpu': ['-DRGC_ABI_THREAD=RGC_ABI_THREAD_IN_CPU', '-DRGC_ABI_GS_OFFSET=24'],
+}
+  objects = static_library(name + '-tests', dropin[2],
+    'mock_machine.c', 'suites.c', 'test_finalizers.c', 'test_starting.c', 'test_stopping.c',
+    'test_system_gc.c',
+    c_args: args,
+    include_directories: gc_include,
+    dependencies: [testing_dep, dropin_headers_dep],
+    override_options: 'optimization=0',
+  )
+  test(name, python,
+    args: [files('run.py'), objects, meson.current_build_dir() / name],
+    env: {'PYTHONPATH': python_path},
+    suite: 'kernel',
+    timeout: 300,
+  )
+endforeach

@@ -83,6 +83,9 @@ rgc_kernel_scans scans_now(void)
 void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
 {
     (void)host;
+    if (machine.on_acquire != NULL) {
+        machine.on_acquire();
+    }
     if (machine.refuses_pages) {
         return NULL;
     }

@@ -22,6 +22,7 @@ typedef struct mock_machine {
     uint64_t yields;
     size_t held_bytes;
     void (*on_yield)(void);
+    void (*on_acquire)(void);
     jmp_buf *on_panic; // without it, a panic fails the test
     const char *panic_message;
 } mock_machine;
@@ -49,6 +50,8 @@ rgc_kernel_scans scans_now(void);
 void keep_links(int count);
 int count_links(void);
 int call_holding_links(void (*function)(void));
+int call_and_double(int (*function)(void));
+void make_weak_reference(uintptr_t tagged_handle);
 void *address_of_prologue(void);
 rgc_type type_of_links(void);
 rgc_type type_of_bytes(void);

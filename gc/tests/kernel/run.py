@@ -1,7 +1,7 @@
-"""Usage: run.py OBJECTS FOLDER
+"""Usage: run.py OBJECTS PROGRAM
 
-Compiles Module.cs with ILC, links it in FOLDER with the library OBJECTS, which has the drop-in and
-this folder's C, and runs the result.
+Compiles Module.cs with ILC, links it as PROGRAM with the library OBJECTS, which has the drop-in and
+this folder's C, and runs that.
 """
 
 import subprocess
@@ -10,10 +10,10 @@ from pathlib import Path
 
 import toolchain
 
-OBJECTS, FOLDER = sys.argv[1], Path(sys.argv[2])
-module, program = FOLDER / "module.o", FOLDER / "kernel-host"
+objects, program = sys.argv[1], Path(sys.argv[2])
+module = program.with_suffix(".o")
 toolchain.compile_bare([Path(__file__).with_name("Module.cs")], toolchain.Target(10), module)
-toolchain.run("clang", "-fuse-ld=lld", "-no-pie", "-pthread", module, OBJECTS, "-o", program,
+toolchain.run("clang", "-fuse-ld=lld", "-no-pie", "-pthread", module, objects, "-o", program,
               *toolchain.run("pkg-config", "--libs", "check").split(), "-Wl,-z,nostart-stop-gc",
               "-Wl,--defsym=eh_frame_start=ADDR(.eh_frame)",
               "-Wl,--defsym=eh_frame_end=ADDR(.eh_frame)+SIZEOF(.eh_frame)")

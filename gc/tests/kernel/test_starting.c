@@ -1,11 +1,10 @@
 // rgc_kernel_start, and the fields of its configuration that have nothing to do with other threads.
 #include "../../dotnet/exports/objects.h"
+#include "../../dotnet/exports/queries.h"
 #include "mock_machine.h"
 #include "suites.h"
 
 #include <string.h>
-
-void RhWaitForPendingFinalizers(int32_t allow_reentrant_wait);
 
 START_TEST(a_static_field_is_a_root)
 {
@@ -21,13 +20,13 @@ START_TEST(a_static_field_is_a_root)
 }
 END_TEST
 
-START_TEST(the_host_owns_one_word_behind_gs)
+START_TEST(the_host_owns_at_most_one_word_behind_gs)
 {
     rgc_kernel_config config = plain_config();
     start_kernel(&config);
     keep_links(100);
-    const size_t owned = RGC_ABI_GS_OFFSET / sizeof(void *);
-    ck_assert_uint_ne(owned, 0);
+    bool is_per_cpu = RGC_ABI_THREAD == RGC_ABI_THREAD_IN_CPU;
+    const size_t owned = is_per_cpu ? RGC_ABI_GS_OFFSET / sizeof(void *) : SIZE_MAX;
     for (size_t index = 0; index < MOCK_PER_CPU_WORDS; index++) {
         ck_assert_ptr_eq(machine.per_cpu[index], index == owned ? &boot_thread : NULL);
     }
@@ -90,16 +89,97 @@ START_TEST(the_kernel_gets_its_own_events)
 }
 END_TEST
 
-START_TEST(nobody_waits_for_a_finalizer_thread_that_does_not_exist)
+static int give_four(void)
 {
-    static const rgc_method_table mortal = {RGC_TYPE_HAS_FINALIZER, RGC_SMALLEST_SLOT};
+    return 4;
+}
+
+static void run_managed_hook(void)
+{
+    ck_assert_int_eq(call_and_double(give_four), 8);
+}
+
+static int start_from_managed_code(void)
+{
     rgc_kernel_config config = plain_config();
     start_kernel(&config);
-    rgc_new(&boot_thread.allocator, &mortal);
+    keep_links(3);
+    return count_links();
+}
+
+START_TEST(managed_code_runs_before_the_start_and_may_make_it)
+{
+    run_managed_hook();
+    machine.on_acquire = run_managed_hook;
+    ck_assert_int_eq(call_and_double(start_from_managed_code), 6);
     rgc_collect(&boot_thread.allocator, RGC_FULL);
-    ck_assert_uint_eq(statistics_now().pending_finalizers, 1);
-    RhWaitForPendingFinalizers(0);
-    ck_assert_uint_eq(machine.yields, 0);
+    ck_assert(count_links() == 3 && scans_now().conservative_words == 0);
+}
+END_TEST
+
+static void make_a_handle(void)
+{
+    RhpHandleAlloc(NULL, RGC_HANDLE_STRONG);
+}
+
+static void ask_for_memory(void)
+{
+    RhpGetGcTotalMemory();
+}
+
+static void attach_a_thread(void)
+{
+    rgc_kernel_attach(&boot_thread, NULL, 0);
+}
+
+static void enter_an_interrupt(void)
+{
+    rgc_kernel_enter_interrupt(&boot_thread, &(stackwalk_registers){0});
+}
+
+static void allocate_an_object(void)
+{
+    call_holding_links(run_managed_hook);
+}
+
+START_TEST(using_the_heap_before_the_start_is_named)
+{
+    void (*const uses[])(void) = {make_a_handle, ask_for_memory, attach_a_thread,
+                                  enter_an_interrupt, allocate_an_object};
+#if RGC_ABI_THREAD == RGC_ABI_THREAD_IN_CPU
+    // The host does not write behind GS so early, so the kernel must put a zeroed thread there.
+    machine.per_cpu[RGC_ABI_GS_OFFSET / sizeof(void *)] = &boot_thread;
+#endif
+    const char *message = panic_of(uses[_i]);
+    ck_assert_msg(strstr(message, "before") && strstr(message, "start"), "%s", message);
+}
+END_TEST
+
+static void start_with_defaults(void)
+{
+    rgc_kernel_config config = plain_config();
+    start_kernel(&config);
+}
+
+START_TEST(a_hook_that_allocates_during_the_start_is_named)
+{
+    machine.on_acquire = allocate_an_object;
+    ck_assert_str_eq(panic_of(start_with_defaults),
+                     "managed code allocated or collected before the heap was started");
+}
+END_TEST
+
+static void allocate_a_large_object(void)
+{
+    rgc_new_array(&boot_thread.allocator, type_of_bytes(), 10 << 20, 0);
+}
+
+START_TEST(a_hook_that_allocates_later_is_named)
+{
+    start_with_defaults();
+    machine.on_acquire = allocate_a_large_object;
+    ck_assert_str_eq(panic_of(allocate_a_large_object),
+                     "a hook or a callback of the collector allocated, or waited");
 }
 END_TEST
 
@@ -145,11 +225,14 @@ void add_starting_tests(Suite *suite)
 {
     TCase *tests = machine_case(suite, "starting");
     tcase_add_test(tests, a_static_field_is_a_root);
-    tcase_add_test(tests, the_host_owns_one_word_behind_gs);
+    tcase_add_test(tests, the_host_owns_at_most_one_word_behind_gs);
     tcase_add_test(tests, each_mistake_is_named_and_can_be_put_right);
     tcase_add_loop_test(tests, the_frame_cache_has_the_size_asked_for, 0, 3);
     tcase_add_test(tests, the_kernel_gets_its_own_events);
-    tcase_add_test(tests, nobody_waits_for_a_finalizer_thread_that_does_not_exist);
+    tcase_add_test(tests, managed_code_runs_before_the_start_and_may_make_it);
+    tcase_add_loop_test(tests, using_the_heap_before_the_start_is_named, 0, 5);
+    tcase_add_test(tests, a_hook_that_allocates_during_the_start_is_named);
+    tcase_add_test(tests, a_hook_that_allocates_later_is_named);
     tcase_add_test(tests, a_module_starts_once);
     tcase_add_test(tests, a_types_description_is_measured);
     tcase_add_loop_test(tests, exactly_the_range_is_zeroed, 0, 3);

@@ -1,4 +1,4 @@
-// Collections beside a thread that was preempted where GCInfo says nothing, and never gets to run.
+// Collections beside a thread that was preempted where GCInfo says nothing, and never moves.
 #include "mock_machine.h"
 #include "suites.h"
 
@@ -7,7 +7,8 @@
 enum {
     STACK_WORDS = 64,
     RSI = 6,
-    DEFAULT_PATIENCE = 10 * 1000 * 1000,
+    DEFAULT_PATIENCE = 500 * 1000,
+    TICK = 10 * 1000 * 1000,
     // For the readings of the clock that a collection makes when it does not wait.
     CLOCK_SLACK = 50 * MOCK_CLOCK_STEP,
 };
@@ -18,6 +19,7 @@ static rgc_kernel_thread handler;
 static rgc_kernel_thread straggler;
 static uint64_t stragglers_stack[STACK_WORDS];
 static stackwalk_registers stragglers_registers; // the plain form, as the layout is null
+static stackwalk_registers boots_registers;
 static rgc_handle *watcher;
 
 // As a timer's interrupt does: leaves the current thread, whose context is `saved`, for `next`.
@@ -32,7 +34,6 @@ static void switch_threads(void *saved, rgc_kernel_thread *next)
 // The straggler has just been called, and has the only reference to an object in a register.
 static void start_beside_straggler(const rgc_kernel_config *config)
 {
-    static stackwalk_registers boots_registers;
     start_kernel(config);
     rgc_kernel_attach(&handler, NULL, 0);
     rgc_kernel_attach(&straggler, stragglers_stack, sizeof stragglers_stack);
@@ -58,14 +59,15 @@ static uint64_t collect(void)
 
 START_TEST(the_wait_ends_when_patience_does)
 {
-    const uint64_t asked[] = {0, 3 * DEFAULT_PATIENCE};
-    const uint64_t expected[] = {DEFAULT_PATIENCE, 3 * DEFAULT_PATIENCE};
+    const uint64_t asked[] = {0, TICK};
+    const uint64_t expected[] = {DEFAULT_PATIENCE, TICK};
     rgc_kernel_config config = plain_config();
     config.patience_nanoseconds = asked[_i];
     start_beside_straggler(&config);
     uint64_t waited = collect();
     ck_assert(waited >= expected[_i] && waited < expected[_i] + CLOCK_SLACK);
-    ck_assert_uint_gt(machine.yields, 0);
+    // That yield switched to nothing, and a second would only risk losing the CPU to a tick.
+    ck_assert_uint_eq(machine.yields, 1);
     ck_assert_uint_lt(collect(), CLOCK_SLACK);
 
     rgc_kernel_scans scans = scans_now();
@@ -74,6 +76,68 @@ START_TEST(the_wait_ends_when_patience_does)
     ck_assert(scans.conservative_frames >= 2 && scans.conservative_words > 0);
     ck_assert_uint_eq(scans.fallback.status, STACKWALK_UNSAFE_STOP);
     ck_assert_uint_eq(scans.fallback.address, stragglers_registers.pc);
+}
+END_TEST
+
+// The straggler has a slice, and is found in the same place after it.
+static void run_straggler(void)
+{
+    switch_threads(&boots_registers, &straggler);
+    switch_threads(&stragglers_registers, &boot_thread);
+}
+
+static void switch_and_come_back(void)
+{
+    switch_threads(&boots_registers, &boot_thread);
+}
+
+START_TEST(a_scheduler_that_switches_is_asked_again)
+{
+    rgc_kernel_config config = plain_config();
+    start_beside_straggler(&config);
+    machine.on_yield = switch_and_come_back;
+    ck_assert_uint_lt(collect(), DEFAULT_PATIENCE + CLOCK_SLACK);
+    ck_assert_uint_gt(machine.yields, 100);
+}
+END_TEST
+
+static void halt_until_the_tick(void)
+{
+    machine.now += TICK;
+    switch_and_come_back();
+}
+
+START_TEST(a_yield_that_halts_is_seldom_tried)
+{
+    const uint64_t collections = 500;
+    rgc_kernel_config config = plain_config();
+    start_beside_straggler(&config);
+    machine.on_yield = halt_until_the_tick;
+    for (uint64_t count = 0; count < collections; count++) {
+        collect();
+        run_straggler();
+    }
+    // The first, and one after each of 64, 128 and 256 more.
+    rgc_kernel_scans scans = scans_now();
+    ck_assert(machine.yields == 4 && scans.timeouts == 4);
+    ck_assert_uint_eq(scans.hurried_collections, collections - 4);
+}
+END_TEST
+
+// In managed code it may well be in a loop, which a hijack will end.
+START_TEST(a_thread_that_halts_in_native_code_is_waited_for_once)
+{
+    bool is_native = _i == 0;
+    rgc_kernel_config config = plain_config();
+    start_beside_straggler(&config);
+    if (is_native) {
+        stragglers_registers.pc = (uintptr_t)halt_until_the_tick;
+    }
+    for (int count = 0; count < 3; count++) {
+        run_straggler();
+        collect();
+    }
+    ck_assert_uint_eq(scans_now().timeouts, is_native ? 1 : 3);
 }
 END_TEST
 
@@ -155,6 +219,9 @@ void add_stopping_tests(Suite *suite)
 {
     TCase *tests = machine_case(suite, "stopping");
     tcase_add_loop_test(tests, the_wait_ends_when_patience_does, 0, 2);
+    tcase_add_test(tests, a_scheduler_that_switches_is_asked_again);
+    tcase_add_test(tests, a_yield_that_halts_is_seldom_tried);
+    tcase_add_loop_test(tests, a_thread_that_halts_in_native_code_is_waited_for_once, 0, 2);
     tcase_add_test(tests, never_hijack_never_waits);
     tcase_add_test(tests, a_kernel_with_no_clock_never_waits);
     tcase_add_test(tests, a_collection_with_interrupts_masked_is_hurried);
