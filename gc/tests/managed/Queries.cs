@@ -44,8 +44,9 @@ static unsafe class Queries
     static bool AvailableMemory()
     {
         const int InfoWords = 34, AvailableWord = 1, PageSize = 4096;
-        long* info = stackalloc long[InfoWords];
-        RhGetMemoryInfo(info, 0);
+        long[] info = new long[InfoWords];
+        fixed (long* words = &info[0])
+            RhGetMemoryInfo(words, 0);
         return info[AvailableWord] == get_phys_pages() * PageSize;
     }
 
