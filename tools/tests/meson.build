@@ -10,7 +10,7 @@ tool_test_environment = {
 }
 
 foreach name : ['real_programs', 'mutations', 'dump', 'addresses', 'backtraces', 'bad_files',
-                'command_line', 'containers', 'limits', 'names', 'verify', 'views']
+                'command_line', 'containers', 'limits', 'names', 'reports', 'verify', 'views']
   test(name.replace('_', '-'), python, args: [files('test_@0@.py'.format(name))], suite: 'tools',
        env: tool_test_environment, depends: [gcinfo_dump, sanitized_dump], timeout: 600)
 endforeach

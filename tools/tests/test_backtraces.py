@@ -18,7 +18,8 @@ class Backtraces(ToolTest):
         self.in_loop = int(loop["address"], 16) + loop["ranges"][0]["start"]
 
     def places(self, result):
-        return [(query["address"], query["frame"]) for query in result.records("query")]
+        return [(query["address"], query["frame"]) for query in result.records("query")
+                if not query.get("native")]
 
     def test_a_symbol_and_offset(self):
         for form in ("app_Roots__Tree+{0:#x}", "app_Roots__Tree+{0}", "<app_Roots__Tree+{0}>",
@@ -92,6 +93,59 @@ class Backtraces(ToolTest):
                       stdin=f"#0  Inner () at a.cs:1\n#1  {self.address:#x} in ?? ()\n")
         self.assertEqual(self.places(result), [(hex(self.address), "caller")])
         self.assertIn("frame 0 has no address", result.errors)
+
+    def test_a_backtrace_of_another_build_is_refused(self):
+        """Every release's code is another build of the same methods."""
+        names = ("app_Roots__Tree", "app_Roots__Interior", "app_Funclets__Filter")
+        for release in (8, 9, 10, 11):
+            other = image_of(Target(release))
+            sites = [int(self.method_named(other, name)["returns"][0]["address"], 16)
+                     for name in names]
+            for load in (LOAD, 0x555555554000):
+                result = dump(SAMPLE, "-", stdin="".join(
+                    f"#{number + 1}  {load + site:#x} in {name} ()\n"
+                    for number, (site, name) in enumerate(zip(sites, names))))
+                if release == 10:
+                    self.assertEqual(result.status, 0, result.errors)
+                else:
+                    self.assertEqual((result.status, result.output), (1, ""))
+                    self.assertRegex(result.errors, "another build: it has app_")
+
+    def test_every_named_frame_is_compared(self):
+        stripped = self.scratch / "stripped.dll"
+        run("llvm-objcopy", "--strip-all", WINDOWS, stripped)
+        for file in (SAMPLE, stripped):
+            site = self.method_named(file, "Roots*Tree")["returns"][1]["address"]
+            for name, status in (("app_Roots__Tree", 0), ("app_Roots__Leaf", 1),
+                                 ("app_Gone__Method", 1)):
+                result = dump(file, "-", stdin=f"#1 {site} in app_Roots__Tree ()\n"
+                                               f"#2 {site} in {name} ()\n")
+                self.assertEqual((result.status, "another build" in result.errors),
+                                 (status, bool(status)), (file, name))
+
+    def test_a_frame_that_follows_no_call_has_no_answer(self):
+        for file, text in ((SAMPLE, f"#1  {self.address + 2:#x} in ?? ()"),
+                           (WINDOWS, "at Roots.Tree(Int32) + 0x23\nat Roots.Tree(Int32) + 0x25")):
+            result = dump(file, "--json", "-", stdin=text)
+            self.assertEqual((result.status, result.records("query")[-1]["live"]), (1, None))
+            self.assertIn("does not follow a call", result.errors)
+
+    def test_the_first_frame_of_an_exception_may_have_faulted(self):
+        result = self.succeed(WINDOWS, "--json", "-", stdin="   at Roots.Tree(Int32) + 0x25")
+        self.assertEqual([frame for _, frame in self.places(result)], ["faulted"])
+
+    def test_the_load_address_of_frames_without_names(self):
+        sites = [self.method_named(SAMPLE, name)["returns"][0]["address"]
+                 for name in ("Roots__Tree", "Roots__Interior", "Funclets__Filter")]
+        lines = [f"#{number + 2}  {LOAD + int(site, 16):#x} in ?? ()\n"
+                 for number, site in enumerate(sites)]
+        result = dump(SAMPLE, "--json", "-", stdin="#1  0x7f99999123 in ?? ()\n" + "".join(lines))
+        self.assertEqual((result.status, self.places(result)),
+                         (0, [(site, "caller") for site in sites]))
+        self.assertIn(f"load address to be {LOAD:#x}", result.errors)
+        alone = dump(SAMPLE, "--json", "-", stdin=lines[0])
+        self.assertEqual((alone.status, self.places(alone)), (1, []))
+        self.assertIn("needs --load-address", alone.errors)
 
     def test_lldb(self):
         result = dump(SAMPLE, "--json", "-", stdin=(

@@ -32,6 +32,15 @@ class Metadata(ToolTest):
                 for name, symbol in named:
                     self.assertTrue(is_same_method(name, symbol), (name, symbol))
 
+    def test_every_way_to_pack_relocations(self):
+        for cpu in ("x64", "arm64"):
+            managed = object_of(Target(10, cpu))
+            names = [[method["name"] for method in self.methods(link_elf(
+                managed, self.scratch / "linked", "--strip-all", f"--pack-dyn-relocs={form}"))]
+                for form in ("none", "android", "relr", "android+relr")]
+            self.assertIn("Roots.Tree", names[0])
+            self.assertEqual(names, [names[0]] * 4)
+
     def test_patterns_match_both_kinds_of_name(self):
         for pattern in ("Roots.Tree", "app_Roots__Tree", "roots.t?ee"):
             (method,) = self.methods(image_of(WINDOWS), "-m", pattern)
@@ -81,6 +90,13 @@ class DebugFiles(ToolTest):
         self.assertEqual(ignored.status, 0)
         self.assertIn("ignoring the debug file of another build", ignored.errors)
         self.assertIn(None, [method["symbol"] for method in ignored.records("method")])
+
+        for unreadable in (b"", b"BSJB, as a portable PDB starts", moved.read_bytes()[:2000]):
+            debug.write_bytes(unreadable)
+            ignored = dump(program, "--json")
+            self.assertEqual((ignored.status, ignored.output),
+                             (0, dump(program, "--json", "--no-debug-file").output))
+            self.assertRegex(ignored.errors, r"\A.*: ignoring this debug file: .*\n\Z")
 
         for bad, cause in ((self.scratch / "absent", "No such file"),
                            (self.write(moved.read_bytes()[:2000]), "truncated")):

@@ -1,6 +1,6 @@
 #include "dump/options.h"
 
-#include "paste/paste.h"
+#include "paste/words.h"
 #include "support/output.h"
 #include "support/target.h"
 

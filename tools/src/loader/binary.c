@@ -127,6 +127,18 @@ const char *binary_format_name(const binary *file)
     return file->container->name;
 }
 
+const char *build_id_text(gcinfo_bytes id)
+{
+    enum {
+        LONGEST_ID_SHOWN = 64
+    };
+    const char *text = id.size ? "" : "none";
+    for (uint64_t i = 0; i < smaller(id.size, LONGEST_ID_SHOWN); i++) {
+        text = keep_format("%s%02x", text, id.data[i]);
+    }
+    return text;
+}
+
 void refuse_debug_file(void)
 {
     report_fatal("a debug file, which holds no code or GCInfo; name the program, and this with "
@@ -152,7 +164,7 @@ gcinfo_bytes require_bytes(const binary *file, uint64_t offset, uint64_t size, c
     return bytes_slice(file->file, offset, size);
 }
 
-gcinfo_bytes region_holding(const binary *file, uint64_t address)
+gcinfo_bytes binary_region(const binary *file, uint64_t address)
 {
     const gcinfo_bytes *first = file->regions.items;
     if (file->regions.count == 0) {
@@ -166,7 +178,7 @@ gcinfo_bytes region_holding(const binary *file, uint64_t address)
 
 gcinfo_bytes binary_bytes_from(const binary *file, uint64_t address)
 {
-    gcinfo_bytes region = region_holding(file, address);
+    gcinfo_bytes region = binary_region(file, address);
     return bytes_from(region, address - region.address);
 }
 

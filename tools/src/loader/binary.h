@@ -67,12 +67,18 @@ _Noreturn void refuse_debug_file(void);
 void binary_close(binary *file);
 const char *binary_format_name(const binary *file);
 
+// The whole region that holds an address, or no bytes.
+gcinfo_bytes binary_region(const binary *file, uint64_t address);
+
 // The mapped bytes from `address` to the end of their region, or none.
 gcinfo_bytes binary_bytes_from(const binary *file, uint64_t address);
 gcinfo_bytes binary_bytes(const binary *file, uint64_t address, uint64_t size);
 
 // The pointer stored at an address, as it would be if the file were loaded where it was linked.
 uint64_t binary_pointer(const binary *file, uint64_t address);
+
+// A build id in hexadecimal, or "none".
+const char *build_id_text(gcinfo_bytes id);
 
 // Null if there is none of that name.
 const section *binary_section(const binary *file, const char *name);

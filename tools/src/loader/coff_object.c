@@ -147,7 +147,7 @@ static gcinfo_error open_coff_image(binary *file, gcinfo_target target, bool dis
     gcinfo_pe_tables tables = {
         .code = section_bytes(file, coff_container.code_section),
         .pdata = section_bytes(file, ".pdata"),
-        .xdata = region_holding(file, section_bytes(file, ".xdata").address),
+        .xdata = binary_region(file, section_bytes(file, ".xdata").address),
     };
     if (tables.pdata.size == 0) {
         report_fatal("no .pdata: the object has no unwind table");

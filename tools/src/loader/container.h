@@ -36,8 +36,6 @@ _Noreturn void refuse_cpu(const char *name);
 // The file's bytes at an offset. If it ends before they do, the message names them as `what`.
 gcinfo_bytes require_bytes(const binary *file, uint64_t offset, uint64_t size, const char *what);
 
-// The whole region that holds an address, or no bytes.
-gcinfo_bytes region_holding(const binary *file, uint64_t address);
 void add_sections_as_regions(binary *file);
 
 // No bytes if there is no such section.

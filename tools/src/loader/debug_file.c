@@ -3,34 +3,12 @@
 #include "loader/container.h"
 #include "loader/mapping.h"
 #include "loader/pdb.h"
+#include "support/text.h"
 
 #include <sys/stat.h>
 #include <zlib.h>
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
-
-enum {
-    LONGEST_ID_SHOWN = 64
-};
-
-static const char *hex_string(gcinfo_bytes bytes)
-{
-    const char *text = bytes.size ? "" : "none";
-    for (uint64_t i = 0; i < smaller(bytes.size, LONGEST_ID_SHOWN); i++) {
-        text = keep_format("%s%02x", text, bytes.data[i]);
-    }
-    return text;
-}
-
-// A link may have been written on another system.
-static const char *last_component(const char *path)
-{
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/' && name[-1] != '\\') {
-        name--;
-    }
-    return name;
-}
 
 static bool has_type(const char *path, mode_t type)
 {
@@ -64,7 +42,7 @@ static const char *find_beside(const binary *program, const char *path)
     }
     const char *folder = keep_string(path, (size_t)(last_component(path) - path));
     const char *name = program->debug_link ? last_component(program->debug_link) : "";
-    const char *id = hex_string(program->build_id);
+    const char *id = build_id_text(program->build_id);
     const char *paths[] = {
         keep_format("%s%s", folder, name),
         keep_format("%s.debug/%s", folder, name),
@@ -88,8 +66,8 @@ static const char *compare_ids(const binary *program, gcinfo_bytes id)
     if (bytes_equal(program->build_id, id)) {
         return NULL;
     }
-    return keep_format("its build id is %s, and the program's %s", hex_string(id),
-                       hex_string(program->build_id));
+    return keep_format("its build id is %s, and the program's %s", build_id_text(id),
+                       build_id_text(program->build_id));
 }
 
 static const char *compare_builds(const binary *program, const binary *debug)
@@ -104,27 +82,57 @@ static const char *compare_builds(const binary *program, const binary *debug)
     return compare_ids(program, debug->build_id);
 }
 
-static const char *read_debug_file(const binary *program, const char *path, gcinfo_bytes wanted,
-                                   symbol_list *list)
+typedef struct debug_reader {
+    const binary *program;
+    const char *path;
+    gcinfo_bytes wanted;
+    symbol_list *list;
+    binary debug;
+    const char *mismatch;
+} debug_reader;
+
+static void read_debug_file(void *context)
 {
-    gcinfo_bytes contents = map_file(path);
+    debug_reader *reader = context;
+    const binary *program = reader->program;
+    gcinfo_bytes contents = map_file(reader->path);
     if (is_pdb(contents)) {
-        const char *mismatch = compare_ids(program, pdb_guid(contents));
-        if (!mismatch) {
-            pdb_list_symbols(contents, program, wanted, list);
+        reader->mismatch = compare_ids(program, pdb_guid(contents));
+        if (!reader->mismatch) {
+            pdb_list_symbols(contents, program, reader->wanted, reader->list);
         }
-        return mismatch;
+        return;
     }
-    static binary debug; // as in main.c
     gcinfo_bytes slices[MOST_SLICES];
     list_slices(contents, program->cpu, slices);
-    binary_open(&debug, path, slices[0]);
-    const char *mismatch = compare_builds(program, &debug);
-    if (!mismatch) {
-        binary_list_symbols(&debug, wanted, list);
+    binary_open(&reader->debug, reader->path, slices[0]);
+    reader->mismatch = compare_builds(program, &reader->debug);
+    if (!reader->mismatch) {
+        binary_list_symbols(&reader->debug, reader->wanted, reader->list);
     }
-    binary_close(&debug);
-    return mismatch;
+}
+
+static bool read_named_file(debug_reader *reader)
+{
+    read_debug_file(reader);
+    if (reader->mismatch) {
+        report_fatal("the debug file of another build: %s", reader->mismatch);
+    }
+    return true;
+}
+
+// Nobody has asked for this file, so nothing that is wrong with it may stop the command.
+static bool read_found_file(debug_reader *reader)
+{
+    size_t earlier_count = reader->list->count;
+    if (!report_attempt(read_debug_file, reader, "ignoring this debug file: ")) {
+        reader->list->count = earlier_count;
+        return false;
+    }
+    if (reader->mismatch) {
+        report_warning("ignoring the debug file of another build: %s", reader->mismatch);
+    }
+    return !reader->mismatch;
 }
 
 const char *add_debug_symbols(const binary *program, const char *path, gcinfo_bytes wanted,
@@ -136,14 +144,11 @@ const char *add_debug_symbols(const binary *program, const char *path, gcinfo_by
     } else if (!is_named && (program->is_object || !(path = find_debug_file(program)))) {
         return NULL;
     }
+    static debug_reader reader; // static, as in main.c
+    reader = (debug_reader){.program = program, .path = path, .wanted = wanted, .list = list};
     const char *previous = report_about(path);
-    const char *mismatch = read_debug_file(program, path, wanted, list);
-    if (mismatch && is_named) {
-        report_fatal("the debug file of another build: %s", mismatch);
-    }
-    if (mismatch) {
-        report_warning("ignoring the debug file of another build: %s", mismatch);
-    }
+    bool is_read = is_named ? read_named_file(&reader) : read_found_file(&reader);
+    binary_close(&reader.debug);
     report_about(previous);
-    return mismatch ? NULL : path;
+    return is_read ? path : NULL;
 }

@@ -141,44 +141,12 @@ static void add_dynamic_symbols(const binary *file, symbol_list *list)
     }
 }
 
-static gcinfo_bytes dynamic_relocations(const binary *file)
-{
-    gcinfo_bytes dynamic = elf_segment(file, PT_DYNAMIC);
-    uint64_t address = 0;
-    uint64_t size = 0;
-    Elf64_Dyn entry;
-    for (uint64_t offset = 0;
-         bytes_read(dynamic, offset, &entry, sizeof entry) && entry.d_tag != DT_NULL;
-         offset += sizeof entry) {
-        address = entry.d_tag == DT_RELA ? entry.d_un.d_ptr : address;
-        size = entry.d_tag == DT_RELASZ ? entry.d_un.d_val : size;
-    }
-    return binary_bytes(file, address, size);
-}
-
-// lld leaves the field zero, and the address in the relocation alone.
-static uint64_t fix_elf_pointer(const binary *file, uint64_t address, uint64_t stored)
-{
-    gcinfo_bytes table = stored ? (gcinfo_bytes){0} : dynamic_relocations(file);
-    Elf64_Rela entry;
-    for (uint64_t offset = 0; bytes_read(table, offset, &entry, sizeof entry);
-         offset += sizeof entry) {
-        if (entry.r_offset == address) {
-            gcinfo_bytes symbols = section_bytes(file, ".dynsym");
-            uint64_t field =
-                ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value);
-            return bytes_u64(symbols, field) + (uint64_t)entry.r_addend;
-        }
-    }
-    return stored;
-}
-
 const container elf_container = {
     .name = "ELF",
     .code_section = "__managedcode",
     .read_header = read_elf_header,
     .map = map_elf,
     .add_exports = add_dynamic_symbols,
-    .fix_pointer = fix_elf_pointer,
+    .fix_pointer = elf_fix_pointer,
     .open_image = elf_open_image,
 };

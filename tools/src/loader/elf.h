@@ -9,6 +9,8 @@
 // The file's bytes for the first segment of a type, at its address, or none.
 gcinfo_bytes elf_segment(const binary *file, uint32_t type);
 
+uint64_t elf_fix_pointer(const binary *file, uint64_t address, uint64_t stored);
+
 void relocate_elf_object(binary *file);
 
 gcinfo_error elf_open_image(binary *file, gcinfo_target target, bool distrust_search_table,

@@ -130,7 +130,7 @@ static gcinfo_bytes find_records(binary *file, const gcinfo_bytes *eh_frame)
                                             "__dotnet_eh_table_end");
     gcinfo_fde fde;
     for (uint64_t cursor = 0; records.size == 0 && next_managed_fde(eh_frame, &cursor, &fde);) {
-        records = region_holding(file, fde.lsda);
+        records = binary_region(file, fde.lsda);
     }
     return records;
 }

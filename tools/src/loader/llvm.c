@@ -27,7 +27,9 @@ LLVMBinaryRef llvm_open(gcinfo_bytes contents)
     char *message = NULL;
     LLVMBinaryRef opened = LLVMCreateBinary(buffer, NULL, &message);
     if (!opened) {
-        report_fatal("truncated or damaged file: %.*s", first_line_length(message), message);
+        const char *reason = keep_string(message, (size_t)first_line_length(message));
+        LLVMDisposeMessage(message);
+        report_fatal("truncated or damaged file: %s", reason);
     }
     // It starts as a big object does, and llvm-c would take it for one unchecked.
     if (LLVMBinaryGetType(opened) == LLVMBinaryTypeCOFFImportFile) {

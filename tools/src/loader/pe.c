@@ -161,7 +161,7 @@ static gcinfo_bytes find_xdata(const binary *file, gcinfo_bytes pdata)
             continue; // packed unwind data
         }
         if (lead == 0) {
-            leader = region_holding(file, file->base + offset);
+            leader = binary_region(file, file->base + offset);
         }
         lead = bytes_contain(leader, file->base + offset) ? lead + 1 : lead - (lead > 0);
     }

@@ -157,18 +157,31 @@ const char *names_lookup(name_table *names, uint64_t address)
     return names_lookup_symbol(names, address);
 }
 
-bool names_match(name_table *names, uint64_t address, const char *pattern)
+bool names_any(name_table *names, uint64_t address,
+               bool (*test)(const char *argument, const char *name), const char *argument)
 {
-    bool is_glob = strpbrk(pattern, "*?") != NULL;
     for (name_entry *entry = first_entry(names, address); entry;
          entry = entry_at(names, entry->same_address)) {
-        const char *name = text_of(names, entry);
-        if (is_glob ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
-                    : strcasestr(name, pattern) != NULL) {
+        if (test(argument, text_of(names, entry))) {
             return true;
         }
     }
     return false;
+}
+
+static bool matches_glob(const char *pattern, const char *name)
+{
+    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+static bool is_part_of(const char *pattern, const char *name)
+{
+    return strcasestr(name, pattern) != NULL;
+}
+
+bool names_match(name_table *names, uint64_t address, const char *pattern)
+{
+    return names_any(names, address, strpbrk(pattern, "*?") ? matches_glob : is_part_of, pattern);
 }
 
 // Debuggers leave out the underscore that Mach-O puts before every symbol.

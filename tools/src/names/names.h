@@ -48,6 +48,10 @@ bool names_has_method(name_table *names, uint64_t address);
 // Letter case does not count.
 bool names_match(name_table *names, uint64_t address, const char *pattern);
 
+// Whether `test(argument, NAME)` holds for any name of the address.
+bool names_any(name_table *names, uint64_t address,
+               bool (*test)(const char *argument, const char *name), const char *argument);
+
 // Lists the addresses that have this name, in rising order. Letter case counts only if it must.
 void names_find(name_table *names, const char *name, address_list *addresses);
 

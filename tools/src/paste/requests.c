@@ -1,158 +1,214 @@
 #include "paste/requests.h"
 
-#include "paste/paste.h"
-#include "program/answer.h"
+#include "paste/placement.h"
 
 #include <inttypes.h>
 
-// Where gdb, which turns randomisation off, has Linux load a position-independent program.
-#define GDB_X64_LOAD_ADDRESS 0x555555554000
-#define GDB_ARM64_LOAD_ADDRESS 0xaaaaaaaa0000
-
 enum {
-    PAGE_SIZE = 4096,
-    CANDIDATES_SHOWN = 8,
+    CANDIDATES_SHOWN = 8
 };
 
 typedef struct resolver {
     program *app;
-    answerer answers;
+    const paste_options *chosen;
+    fitter fits;
     pasted_list items;
-    address_list candidates;
+    const char *module;
+    uint64_t slide;
 } resolver;
 
-static bool is_debugger_frame(const pasted *item)
-{
-    return item->is_backtrace && item->kind == PASTED_ADDRESS;
-}
+// --- Names
 
-static bool has_managed_frame(const resolver *state, uint64_t slide)
+static bool is_recorded_in(resolver *state, uint64_t start, request asked)
 {
-    for (size_t i = 0; i < state->items.count; i++) {
-        const pasted *item = &state->items.items[i];
-        if (is_debugger_frame(item) &&
-            bytes_contain(state->app->image.code, item->number - slide)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// A file is loaded whole pages away, so a frame in a named method of less than a page tells where.
-static bool slide_from_name(resolver *state, const pasted *item, uint64_t *slide)
-{
-    gcinfo_function function;
-    if (!is_debugger_frame(item) || !item->name) {
-        return false;
-    }
-    names_find(&state->app->names, item->name, &state->candidates);
-    gcinfo_header header;
-    if (state->candidates.count != 1 ||
-        program_find_method(state->app, state->candidates.items[0], &function).status ||
-        gcinfo_read_header(&function.blob, &header).status || header.code_length >= PAGE_SIZE) {
-        return false;
-    }
-    uint64_t offset = (item->number - function.start) % PAGE_SIZE;
-    *slide = item->number - offset - function.start;
-    return offset <= header.code_length;
-}
-
-static uint64_t slide_of_backtrace(resolver *state)
-{
-    uint64_t slide = 0;
-    for (size_t i = 0; i < state->items.count; i++) {
-        if (slide_from_name(state, &state->items.items[i], &slide)) {
-            return slide;
-        }
-    }
-    slide =
-        state->app->image.target.cpu == GCINFO_X64 ? GDB_X64_LOAD_ADDRESS : GDB_ARM64_LOAD_ADDRESS;
-    return state->app->file.base == 0 && has_managed_frame(state, slide) ? slide : 0;
-}
-
-static uint64_t choose_slide(resolver *state, const paste_options *chosen)
-{
-    uint64_t base = state->app->file.base;
-    if (chosen->has_load_address) {
-        return chosen->load_address - base;
-    }
-    uint64_t slide = slide_of_backtrace(state);
-    if (slide != 0) {
-        report_warning("taking the backtrace's load address to be 0x%" PRIx64
-                       "; --load-address sets it",
-                       base + slide);
-    }
-    return slide;
+    const answer *found = find_answer(&state->fits.answers, asked);
+    return !found->is_failure && found->function.method_start == start &&
+           is_recorded(found->live.state);
 }
 
 // Overloads and instances of a generic method share a name. The offset may fit only one of them.
-static void keep_recorded_candidates(resolver *state, const pasted *item)
+static void keep_fitting_candidates(resolver *state, uint64_t offset, gcinfo_frame_kind kind)
 {
-    address_list *candidates = &state->candidates;
+    address_list *candidates = &state->fits.candidates;
     size_t kept = 0;
     for (size_t i = 0; i < candidates->count; i++) {
         uint64_t start = candidates->items[i];
-        const answer *found =
-            find_answer(&state->answers, (request){start + item->number, item->frame, NULL});
-        if (!found->is_failure && found->function.method_start == start &&
-            is_recorded(found->live.state)) {
+        if (is_recorded_in(state, start, (request){start + offset, kind, NULL})) {
             candidates->items[kept++] = start;
         }
     }
     candidates->count = kept > 0 ? kept : candidates->count;
 }
 
-static const char *describe_ambiguity(const resolver *state, const pasted *item)
+static const char *describe_ambiguity(const address_list *candidates, const char *name,
+                                      uint64_t offset)
 {
-    const address_list *candidates = &state->candidates;
     const char *text =
-        keep_format("%zu functions are named '%s'; give one of", candidates->count, item->name);
+        keep_format("%zu functions are named '%s'; give one of", candidates->count, name);
     for (size_t i = 0; i < smaller(candidates->count, CANDIDATES_SHOWN); i++) {
-        text = keep_format("%s 0x%" PRIx64, text, candidates->items[i] + item->number);
+        text = keep_format("%s 0x%" PRIx64, text, candidates->items[i] + offset);
     }
     return candidates->count > CANDIDATES_SHOWN ? keep_format("%s ...", text) : text;
 }
 
-static request resolve_name(resolver *state, const pasted *item)
+// The candidates are the functions that have the name.
+static request choose_candidate(resolver *state, const char *name, uint64_t offset,
+                                gcinfo_frame_kind kind)
 {
-    request asked = {.frame = item->frame};
-    names_find(&state->app->names, item->name, &state->candidates);
-    if (state->candidates.count > 1) {
-        keep_recorded_candidates(state, item);
+    const address_list *candidates = &state->fits.candidates;
+    request asked = {.frame = kind};
+    if (candidates->count > 1) {
+        keep_fitting_candidates(state, offset, kind);
     }
-    if (state->candidates.count == 0 && item->number == 0) {
-        report_usage("%s'%.200s' is neither a hexadecimal address nor a name in the file",
-                     pasted_origin(item->line), item->name);
-    }
-    if (state->candidates.count == 0) {
-        asked.fault = keep_format("nothing is named '%s'", item->name);
-    } else if (state->candidates.count > 1) {
-        asked.fault = describe_ambiguity(state, item);
+    if (candidates->count == 0) {
+        asked.fault = keep_format("nothing is named '%s'", name);
+    } else if (candidates->count > 1) {
+        asked.fault = describe_ambiguity(candidates, name, offset);
     } else {
-        asked.address = state->candidates.items[0] + item->number;
+        asked.address = candidates->items[0] + offset;
     }
     return asked;
 }
 
-static request resolve(resolver *state, const pasted *item, uint64_t slide)
+static request resolve_entry(resolver *state, const pasted *item)
 {
-    if (item->kind == PASTED_NAME) {
-        return resolve_name(state, item);
+    if (!item->name) {
+        return (request){item->number - state->slide, state->chosen->frame, NULL};
     }
-    uint64_t origin = item->kind == PASTED_BASE_OFFSET ? state->app->file.base : -slide;
-    return (request){origin + item->number, item->frame, NULL};
+    names_find(&state->app->names, item->name, &state->fits.candidates);
+    if (state->fits.candidates.count == 0 && item->number == 0) {
+        report_usage("%s'%.200s' is neither a hexadecimal address nor a name in the file",
+                     pasted_origin(item->line), item->name);
+    }
+    return choose_candidate(state, item->name, item->number, state->chosen->frame);
 }
 
-void read_requests(program *app, const paste_options *chosen, request_list *requests)
+// --- Frames
+
+// --interrupted and --faulted say how the innermost frame stopped.
+static gcinfo_frame_kind kind_of(const resolver *state, const pasted_frame *frame)
 {
-    resolver state = {.app = app, .answers = {.app = app}};
-    read_pasted(chosen, &state.items);
-    *requests = (request_list){.slide = choose_slide(&state, chosen)};
-    for (size_t i = 0; i < state.items.count; i++) {
-        request asked = resolve(&state, &state.items.items[i], requests->slide);
-        VECTOR_PUSH(&requests->asked, asked);
+    if (frame->stop != STOP_AT_CALL && state->chosen->frame != GCINFO_FRAME_CALLER) {
+        return state->chosen->frame;
     }
-    answerer_free(&state.answers);
+    if (frame->stop == STOP_INTERRUPTED) {
+        return GCINFO_FRAME_INTERRUPTED;
+    }
+    return frame->stop == STOP_FAULTED ? GCINFO_FRAME_FAULTED : GCINFO_FRAME_CALLER;
+}
+
+static void require_same_build_id(const resolver *state, const pasted *item)
+{
+    const char *theirs = item->frame->build_id;
+    gcinfo_bytes id = state->app->file.build_id;
+    if (theirs && id.size > 0 && strcasecmp(theirs, build_id_text(id)) != 0) {
+        report_fatal("%sthe backtrace is from another build: its build id is %.200s, and the "
+                     "file's %s",
+                     pasted_origin(item->line), theirs, build_id_text(id));
+    }
+}
+
+// Where symbols are stripped, a debugger counts from the nearest export, however far that is.
+static bool counts_from_name(resolver *state, const pasted_frame *frame, uint64_t address)
+{
+    names_find(&state->app->names, frame->name, &state->fits.candidates);
+    return frame->has_name_offset && state->fits.candidates.count == 1 &&
+           state->fits.candidates.items[0] + frame->name_offset == address;
+}
+
+static void require_same_name(resolver *state, const pasted *item, request asked)
+{
+    const pasted_frame *frame = item->frame;
+    uint64_t inside = asked.address - (asked.frame == GCINFO_FRAME_CALLER);
+    if (!frame->name || agrees_with_name(&state->fits, frame->name, inside) ||
+        counts_from_name(state, frame, asked.address)) {
+        return;
+    }
+    gcinfo_function body;
+    const char *found = program_find_method(state->app, inside, &body).status
+                            ? NULL
+                            : names_lookup(&state->app->names, body.method_start);
+    report_fatal(
+        "%sthe backtrace is from another build%s: it has %.200s where this file has %.200s",
+        pasted_origin(item->line), state->chosen->has_load_address ? " or load address" : "",
+        frame->name, found ? found : "no method of that name");
+}
+
+// Returns false for a frame that is not in the program's managed code.
+static bool locate_frame(resolver *state, const pasted *item, request *asked)
+{
+    const pasted_frame *frame = item->frame;
+    program *app = state->app;
+    if (frame->has_module_offset) {
+        asked->address = address_of_module_offset(app, frame);
+    } else if (frame->has_address) {
+        asked->address = frame->address - state->slide;
+    }
+    bool has_address = frame->has_module_offset || frame->has_address;
+    bool is_managed =
+        has_address &&
+        bytes_contain(app->image.code, asked->address - (asked->frame == GCINFO_FRAME_CALLER));
+    // With no load address, a name and an offset still say where the frame is.
+    bool is_placed = frame->has_module_offset || state->slide != 0 || is_managed;
+    if (!frame->has_name_offset || (has_address && is_placed)) {
+        require_same_name(state, item, *asked);
+        return is_managed;
+    }
+    names_find(&app->names, frame->name, &state->fits.candidates);
+    if (state->fits.candidates.count == 0 && !frame->is_dotnet && !is_method_symbol(frame->name)) {
+        return false;
+    }
+    *asked = choose_candidate(state, frame->name, frame->name_offset, asked->frame);
+    return asked->fault || bytes_contain(app->image.code, asked->address - 1);
+}
+
+// A frame that waits in a call is at a return address, unless the code is not what the process ran.
+static void settle_return_address(resolver *state, const pasted_frame *frame, request *asked)
+{
+    uint64_t address = return_address_near(&state->fits, frame, asked->address);
+    if (address) {
+        asked->address = address;
+    } else if (frame->stop == STOP_AT_CALL_OR_FAULTED) {
+        asked->frame = GCINFO_FRAME_FAULTED;
+    } else {
+        asked->fault = keep_format("0x%" PRIx64 " does not follow a call, so the backtrace is from "
+                                   "another build",
+                                   asked->address);
+    }
+}
+
+static pasted_request resolve_frame(resolver *state, const pasted *item)
+{
+    const pasted_frame *frame = item->frame;
+    pasted_request found = {
+        .asked.frame = kind_of(state, frame), .frame = frame, .is_foreign = true};
+    if (!is_in_module(frame, state->module)) {
+        return found;
+    }
+    require_same_build_id(state, item);
+    found.is_foreign = !locate_frame(state, item, &found.asked);
+    if (!found.is_foreign && !found.asked.fault && found.asked.frame == GCINFO_FRAME_CALLER) {
+        settle_return_address(state, frame, &found.asked);
+    }
+    return found;
+}
+
+void read_requests(program *app, const paste_options *chosen, request_list *list)
+{
+    static resolver state; // static, as in main.c
+    state = (resolver){.app = app, .chosen = chosen, .fits.answers.app = app};
+    const char *path = app->is_blob ? "blob" : app->file.path;
+    read_pasted(chosen, path, &state.items);
+    state.module = app->is_blob ? path : choose_module(&state.fits, &state.items);
+    state.slide = chosen->has_load_address ? chosen->load_address - app->file.base
+                                           : choose_slide(&state.fits, &state.items, state.module);
+    *list = (request_list){.slide = state.slide};
+    for (size_t i = 0; i < state.items.count; i++) {
+        const pasted *item = &state.items.items[i];
+        pasted_request found = item->frame ? resolve_frame(&state, item)
+                                           : (pasted_request){.asked = resolve_entry(&state, item)};
+        VECTOR_PUSH(&list->requests, found);
+    }
+    fitter_free(&state.fits);
     free(state.items.items);
-    free(state.candidates.items);
 }

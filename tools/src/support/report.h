@@ -23,6 +23,11 @@ PRINTF_LIKE(1) void report_error(const char *format, ...);
 PRINTF_LIKE(1) _Noreturn void report_fatal(const char *format, ...);
 PRINTF_LIKE(1) _Noreturn void report_usage(const char *format, ...);
 
+// Runs work that the command can do without. If that ends in report_fatal, the message is only a
+// warning, which starts with `consequence`, and the result is false. What the work had on its stack
+// is lost, so it keeps what it owns elsewhere.
+bool report_attempt(void (*work)(void *context), void *context, const char *consequence);
+
 // An error's message and address, valid until the next call.
 const char *describe_error(gcinfo_error error);
 

@@ -7,6 +7,8 @@
 #include <strings.h>
 
 #define SPACES " \t\r\n\v\f"
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define SEPARATORS SPACES ",;\"'"
 
 static inline bool has_prefix(const char *text, const char *prefix)
@@ -34,6 +36,16 @@ static inline char *trim(char *text)
         text[--length] = '\0';
     }
     return text;
+}
+
+// The path may have been written on another system.
+static inline const char *last_component(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\') {
+        name--;
+    }
+    return name;
 }
 
 // -1 for what is no hexadecimal digit.

@@ -98,6 +98,12 @@ const char *state_name(uint32_t state)
     return state == GCINFO_AT_SAFEPOINT ? "safepoint" : "range";
 }
 
+const char *frame_kind_name(gcinfo_frame_kind kind)
+{
+    static const char *const names[] = {"caller", "interrupted", "faulted"};
+    return names[kind];
+}
+
 const char *body_name(uint32_t body)
 {
     static const char *const names[] = {"main", "handler", "filter"};

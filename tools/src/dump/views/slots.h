@@ -18,6 +18,9 @@ void json_slots(const char *key, gcinfo_cpu cpu, const slot_list *slots);
 // safepoint, range or unrecorded
 const char *state_name(uint32_t state);
 
+// caller, interrupted or faulted
+const char *frame_kind_name(gcinfo_frame_kind kind);
+
 // main, handler or filter
 const char *body_name(uint32_t body);
 
