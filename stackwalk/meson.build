@@ -5,6 +5,7 @@ stackwalk_sources = files(
   'src/cache/cache_entry.c',
   'src/cpu/arm64_code.c',
   'src/cpu/x64_code.c',
+  'src/cpu/x64_encoding.c',
   'src/cpu/x64_instruction.c',
   'src/frames/caller.c',
   'src/frames/conservative.c',

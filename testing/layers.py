@@ -40,10 +40,9 @@ TOOL_FOLDERS = {
     "support": (),
     "loader": ("support",),
     "names": ("support", "loader"),
-    "code": ("support",),
-    "program": (*READERS, "code"),
+    "program": READERS,
     "paste": READERS,
-    "dump": (*READERS, "code", "paste"),
+    "dump": (*READERS, "paste"),
 }
 
 

@@ -15,9 +15,6 @@ endif
 
 # What the commands share.
 tool_sources = files(
-  'src/code/arm64.c',
-  'src/code/disassembler.c',
-  'src/code/x64.c',
   'src/loader/binary.c',
   'src/loader/coff.c',
   'src/loader/coff_object.c',
@@ -70,6 +67,7 @@ dump_sources = files(
   'src/dump/verify/tables.c',
   'src/dump/verify/verify.c',
   'src/dump/views/details.c',
+  'src/dump/views/disassembler.c',
   'src/dump/views/frames.c',
   'src/dump/views/image.c',
   'src/dump/views/listing.c',

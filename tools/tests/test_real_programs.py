@@ -68,6 +68,18 @@ class RealPrograms(ToolTest):
         self.assertEqual([(name, symbol) for name, symbol in pairs
                           if not is_same_method(re.sub(primitive, "", name), symbol)], [])
 
+    def test_apx_and_avx512_code_is_sound(self):
+        file = self.scratch / "app.o"
+        toolchain.compile_program([PROGRAM], Target(10), file,
+                                  ilc_flags=["--instruction-set", "apx,avx512"])
+        image, *methods = self.succeed(file, "--json", tool=FAST).records()
+        toolchain.run("llvm-objcopy", "--only-section=__managedcode", file, self.scratch / "code.o")
+        self.assertEqual({int(site["address"], 16) for method in methods
+                          for site in method["returns"]},
+                         objdump_returns(self.scratch / "code.o", image, methods))
+        notes = self.succeed(file, "--verify", "--json", tool=FAST).records("note")
+        self.assertIn("uses APX", str(notes))
+
     def test_a_program_for_macos(self):
         target = Target(10, "arm64", "osx")
         toolchain.compile_program([PROGRAM], target, self.scratch / "app.o")

@@ -1,6 +1,9 @@
-// Frame rules from arm64 instructions. Encodings are from the Arm Architecture Reference Manual,
-// chapter C4.
+// Frame rules from arm64 instructions, and the calls and branches among them for the tools.
+// Encodings are from the Arm Architecture Reference Manual, chapter C4. x64_encoding.c says why no
+// library does this.
 #include "exit_path.h"
+
+#include <rigel/stackwalk_instruction.h>
 
 typedef struct arm64_pattern {
     uint32_t mask;
@@ -13,13 +16,18 @@ static const arm64_pattern ARM64_JUMP = {0xfc000000, 0x14000000};
 static const arm64_pattern ARM64_JUMP_TO_REGISTER = {0xfffffc1f, 0xd61f0000};
 static const arm64_pattern ARM64_CALL = {0xfc000000, 0x94000000};
 static const arm64_pattern ARM64_CALL_REGISTER = {0xfffffc1f, 0xd63f0000};
+static const arm64_pattern ARM64_JUMP_AUTHENTICATED = {0xfefff800, 0xd61f0800};
+static const arm64_pattern ARM64_CALL_AUTHENTICATED = {0xfefff800, 0xd63f0800};
 static const arm64_pattern ARM64_JUMP_IF = {0xff000000, 0x54000000};
 static const arm64_pattern ARM64_TEST_AND_JUMP = {0x7c000000, 0x34000000}; // cbz and tbz
-static const arm64_pattern ARM64_SYSTEM = {0xffc00000, 0xd5000000};        // hints and barriers too
+static const arm64_pattern ARM64_TEST_BIT_AND_JUMP = {0x7e000000, 0x36000000};
+static const arm64_pattern ARM64_SYSTEM = {0xffc00000, 0xd5000000}; // hints and barriers too
 static const arm64_pattern ARM64_SIGN_RETURN = {0xffffff9f, 0xd503231f};
 static const arm64_pattern ARM64_AUTHENTICATE_RETURN = {0xffffff9f, 0xd503239f};
 static const arm64_pattern ARM64_CONTROL = {0x1c000000, 0x14000000}; // the class of all the above
 static const arm64_pattern ARM64_MEMORY = {0x0a000000, 0x08000000};
+static const arm64_pattern ARM64_LOAD_LITERAL = {0x3b000000, 0x18000000};
+static const arm64_pattern ARM64_RELATIVE_ADDRESS = {0x1f000000, 0x10000000}; // adr and adrp
 static const arm64_pattern ARM64_PAIR = {0x3a000000, 0x28000000};
 static const arm64_pattern ARM64_SINGLE_SCALED = {0x3b000000, 0x39000000};
 static const arm64_pattern ARM64_SINGLE_UNSCALED = {0x3b200000, 0x38000000};
@@ -53,6 +61,20 @@ static inline uint32_t destination_of(uint32_t word)
 static inline uint32_t base_of(uint32_t word)
 {
     return field_of(word, 5, 5);
+}
+
+static inline bool is_far_branch(uint32_t word)
+{
+    return matches(word, ARM64_JUMP) || matches(word, ARM64_CALL);
+}
+
+// A direct branch holds a signed count of instructions.
+static uint64_t branch_target(uint32_t word, uint64_t address)
+{
+    uint32_t near_width = matches(word, ARM64_TEST_BIT_AND_JUMP) ? 14 : 19;
+    int64_t count = is_far_branch(word) ? sign_extend(field_of(word, 0, 26), 26)
+                                        : sign_extend(field_of(word, 5, near_width), near_width);
+    return address + (uint64_t)(count * ARM64_INSTRUCTION);
 }
 
 // Zero, which is no instruction, outside the code.
@@ -231,8 +253,7 @@ static path_step follow_arm64_control(exit_path *path, uint32_t word, uint64_t a
         return base_of(word) == GCINFO_ARM64_LR ? PATH_EXITS : PATH_ENDS;
     }
     if (matches(word, ARM64_JUMP)) {
-        int64_t distance = sign_extend(field_of(word, 0, 26), 26) * ARM64_INSTRUCTION;
-        return path_jump(path, address + (uint64_t)distance);
+        return path_jump(path, branch_target(word, address));
     }
     if (matches(word, ARM64_JUMP_TO_REGISTER)) {
         return is_tail_branch(path->scope, word, address) ? PATH_EXITS : PATH_ENDS;
@@ -303,4 +324,63 @@ prolog_search stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t star
         }
     }
     return PROLOG_FINISHED;
+}
+
+// --- For tools
+
+static stackwalk_instruction_kind arm64_kind_of(uint32_t word)
+{
+    if (matches(word, ARM64_CALL) || matches(word, ARM64_CALL_REGISTER) ||
+        matches(word, ARM64_CALL_AUTHENTICATED)) {
+        return STACKWALK_INSTRUCTION_CALL;
+    }
+    bool is_jump = matches(word, ARM64_JUMP) || matches(word, ARM64_JUMP_TO_REGISTER) ||
+                   matches(word, ARM64_JUMP_AUTHENTICATED);
+    return is_jump ? STACKWALK_INSTRUCTION_JUMP : STACKWALK_INSTRUCTION_OTHER;
+}
+
+stackwalk_instruction stackwalk_arm64_instruction(const gcinfo_bytes *code)
+{
+    if (code->size < ARM64_INSTRUCTION) {
+        return (stackwalk_instruction){.length = (uint8_t)code->size,
+                                       .kind = STACKWALK_INSTRUCTION_INVALID};
+    }
+    uint32_t word = load_u32(code->data);
+    bool is_direct =
+        is_far_branch(word) || matches(word, ARM64_JUMP_IF) || matches(word, ARM64_TEST_AND_JUMP);
+    return (stackwalk_instruction){
+        .length = ARM64_INSTRUCTION,
+        .kind = arm64_kind_of(word),
+        .is_relative =
+            is_direct || matches(word, ARM64_RELATIVE_ADDRESS) || matches(word, ARM64_LOAD_LITERAL),
+        .has_target = is_direct,
+        .target = is_direct ? branch_target(word, code->address) : 0,
+    };
+}
+
+uint32_t stackwalk_arm64_frame_size(const gcinfo_bytes *code)
+{
+    code_scope scope = {.target.cpu = GCINFO_ARM64, .bytes = *code};
+    stackwalk_rule rule;
+    exit_path path = start_path(&scope, code->address, &rule);
+    int32_t lowest = 0;
+    for (; bytes_contain(code, path.pc); path.pc += ARM64_INSTRUCTION) {
+        uint32_t word = word_at(&scope, path.pc);
+        if (matches(word, ARM64_SYSTEM)) {
+            continue;
+        }
+        if (matches(word, ARM64_CONTROL)) {
+            // A loop may be probing the stack before it is lowered.
+            bool is_conditional =
+                matches(word, ARM64_JUMP_IF) || matches(word, ARM64_TEST_AND_JUMP);
+            return is_conditional && branch_target(word, path.pc) <= path.pc ? 0
+                                                                             : (uint32_t)-lowest;
+        }
+        if (follow_data(&path, word, path.pc) != PATH_CONTINUES || path.sp > 0 ||
+            path.sp < -LARGEST_STACK_STEP) {
+            return 0;
+        }
+        lowest = path.sp < lowest ? path.sp : lowest;
+    }
+    return (uint32_t)-lowest;
 }

@@ -1,17 +1,15 @@
-// Decodes the integer instructions that epilogs, stubs and barriers are made of, and no others.
+// The operands and effects of the integer instructions that epilogs, stubs and barriers are made
+// of.
 #ifndef STACKWALK_CPU_X64_INSTRUCTION_H
 #define STACKWALK_CPU_X64_INSTRUCTION_H
 
 #include "../../../base/byte_reader.h"
 #include "registers.h"
+#include "x64_encoding.h"
 
 enum {
-    X64_TWO_BYTE = 0x100, // added to an opcode that follows 0F
     X64_POP_FIRST = 0x58,
     X64_PUSH_FIRST = 0x50,
-    X64_JUMP_SHORT = 0xeb,
-    X64_CALL = 0xe8,
-    X64_JUMP_NEAR = 0xe9,
     X64_RETURN = 0xc3,
     X64_LEAVE = 0xc9,
     X64_ARITHMETIC_IMM32 = 0x81,
@@ -19,13 +17,10 @@ enum {
     X64_MOVE_TO_RM = 0x89,
     X64_MOVE_TO_REG = 0x8b,
     X64_LOAD_ADDRESS = 0x8d,
-    X64_GROUP_5 = 0xff,
     X64_APX = 0xd5, // stands for any instruction of that extension, whose epilogs we cannot read
 
     // The operations that the ModRM byte selects.
     X64_OPERATION_ADD = 0,
-    X64_OPERATION_CALL = 2,
-    X64_OPERATION_JUMP = 4,
     X64_OPERATION_SUBTRACT = 5,
 
     X64_BASE_RIP = 16,

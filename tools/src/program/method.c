@@ -86,16 +86,18 @@ static uint32_t next_boundary(code_walk *walk)
                : end;
 }
 
-instruction next_instruction(code_walk *walk)
+stackwalk_instruction next_instruction(code_walk *walk)
 {
     if (walk->offset == walk->limit) {
         walk->limit = next_boundary(walk);
     }
     gcinfo_bytes rest = bytes_from(walk->subject->code, walk->offset);
-    instruction found = measure_instruction(walk->subject->blob.target.cpu, &rest);
+    stackwalk_instruction found = walk->subject->blob.target.cpu == GCINFO_X64
+                                      ? stackwalk_x64_instruction(&rest)
+                                      : stackwalk_arm64_instruction(&rest);
     if (found.length > walk->limit - walk->offset) {
-        found = (instruction){.length = (uint8_t)(walk->limit - walk->offset),
-                              .kind = INSTRUCTION_INVALID};
+        found = (stackwalk_instruction){.length = (uint8_t)(walk->limit - walk->offset),
+                                        .kind = STACKWALK_INSTRUCTION_INVALID};
     }
     walk->offset += found.length;
     return found;
@@ -110,7 +112,7 @@ void method_find_returns(method *loaded)
         bool is_safepoint = next < safepoints->count;
         uint32_t end = is_safepoint ? safepoints->items[next] : loaded->header.code_length;
         while (walk.offset < smaller(end, loaded->code.size)) {
-            if (next_instruction(&walk).kind == INSTRUCTION_CALL &&
+            if (next_instruction(&walk).kind == STACKWALK_INSTRUCTION_CALL &&
                 !(is_safepoint && walk.offset == end)) {
                 VECTOR_PUSH(&loaded->returns, walk.offset);
             }

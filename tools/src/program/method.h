@@ -2,8 +2,9 @@
 #ifndef TOOL_METHOD_H
 #define TOOL_METHOD_H
 
-#include "code/instruction.h"
 #include "program/program.h"
+
+#include <rigel/stackwalk_instruction.h>
 
 typedef struct code_range {
     uint32_t start;
@@ -59,7 +60,7 @@ typedef struct code_walk {
 
 // Measures the instruction at the offset, which is inside the code, and moves past it. None is
 // read across a safepoint or into the next body, so bytes that are not understood do little harm.
-instruction next_instruction(code_walk *walk);
+stackwalk_instruction next_instruction(code_walk *walk);
 
 static inline bool is_recorded(uint32_t state)
 {

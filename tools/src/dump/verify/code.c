@@ -2,10 +2,11 @@
 #include "dump/verify/verify.h"
 
 // .NET 8 also records the place after a tail call.
-static bool may_precede_safepoint(const method *checked, instruction previous)
+static bool may_precede_safepoint(const method *checked, stackwalk_instruction previous)
 {
-    return previous.kind == INSTRUCTION_CALL ||
-           (previous.kind == INSTRUCTION_JUMP && checked->blob.target.version == GCINFO_NET8);
+    return previous.kind == STACKWALK_INSTRUCTION_CALL ||
+           (previous.kind == STACKWALK_INSTRUCTION_JUMP &&
+            checked->blob.target.version == GCINFO_NET8);
 }
 
 // Both ends of every range, in rising order.
@@ -21,9 +22,10 @@ void verify_code(verifier *state, const method *checked)
     size_t next_edge = 0;
     for (code_walk walk = {.subject = checked}; walk.offset < checked->header.code_length;) {
         uint32_t start = walk.offset;
-        instruction current = next_instruction(&walk);
-        if (current.kind != INSTRUCTION_OTHER && current.has_target &&
-            !bytes_contain(checked->code, current.target)) {
+        stackwalk_instruction current = next_instruction(&walk);
+        bool leaves = current.kind == STACKWALK_INSTRUCTION_CALL ||
+                      current.kind == STACKWALK_INSTRUCTION_JUMP;
+        if (leaves && current.has_target && !bytes_contain(checked->code, current.target)) {
             verify_is_listed(state, current.target, "this code, which is called");
         }
         for (; next_safepoint < checked->safepoints.count &&

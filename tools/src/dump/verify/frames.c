@@ -43,6 +43,16 @@ static const char *call_rule_fault(gcinfo_target target, const stackwalk_rule *r
     return NULL;
 }
 
+static bool uses_apx(const method *checked)
+{
+    for (code_walk walk = {.subject = checked}; walk.offset < checked->header.code_length;) {
+        if (next_instruction(&walk).kind == STACKWALK_INSTRUCTION_APX) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // One finding stands for all of a method's places.
 static bool verify_unwinding(verifier *state, const method *checked)
 {
@@ -53,6 +63,13 @@ static bool verify_unwinding(verifier *state, const method *checked)
         stackwalk_rule rule;
         gcinfo_error error = find_frame_rule(state->app, method_body_at(checked, offset - is_call),
                                              checked->address + offset, !is_call, &rule);
+        // The walker reads instructions only for an interrupted frame. Its limit is no damage.
+        if (error.status == STACKWALK_UNSUPPORTED_UNWIND && !is_call && uses_apx(checked)) {
+            report_oddity(state, checked,
+                          "it uses APX, so the walker scans it conservatively "
+                          "wherever it cannot tell an epilog from the body");
+            return true;
+        }
         const char *message = error.status ? describe_error(error) : NULL;
         if (!message && is_call) {
             message = call_rule_fault(checked->blob.target, &rule);
@@ -73,8 +90,8 @@ static frame_shape find_shape(const method *checked, const stackwalk_rule *rule)
     if (rule->cfa_register == stack_pointer_register(cpu)) {
         shape.stack_pointer = -(int64_t)rule->cfa_offset;
     } else if (cpu == GCINFO_ARM64) {
-        uint64_t size =
-            arm64_frame_size(bytes_slice(checked->code, 0, checked->bodies.items[0].size));
+        gcinfo_bytes code = bytes_slice(checked->code, 0, checked->bodies.items[0].size);
+        uint32_t size = stackwalk_arm64_frame_size(&code);
         shape.stack_pointer = size ? -(int64_t)size : UNKNOWN;
     }
     // Where a rule does not use it, the frame register points at its own saved value.

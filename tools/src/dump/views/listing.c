@@ -1,14 +1,13 @@
 // Disassembly, with a column for each tracked slot that shows where it is live.
 #include "dump/views/views.h"
 
-#include "code/disassembler.h"
-#include "code/instruction.h"
+#include "dump/views/disassembler.h"
 #include "dump/views/slots.h"
 #include "support/json.h"
 
 enum {
     OFFSET_WIDTH = 8,
-    INSTRUCTION_WIDTH = 40,
+    STACKWALK_INSTRUCTION_WIDTH = 40,
     MOST_SPACED_COLUMNS = 24,
     LIVE = '|',
     LIVE_ON_BOTH_SIDES = ':',
@@ -19,7 +18,7 @@ typedef struct row {
     uint32_t offset;
     uint8_t state; // of the tracked slots that are live before the instruction
     bool is_return;
-    instruction measured;
+    stackwalk_instruction measured;
     uint32_t first_live; // in the listing's `live`, up to the next row's
 } row;
 
@@ -130,7 +129,7 @@ static const char *text_of(listing *rows, const method *shown, const row *curren
     return disassemble(rows->decoder, code_of(shown, current), current->measured.is_relative);
 }
 
-static bool is_local(const method *shown, const instruction *measured)
+static bool is_local(const method *shown, const stackwalk_instruction *measured)
 {
     return measured->target != shown->address && bytes_contain(shown->code, measured->target);
 }
@@ -201,7 +200,7 @@ static void draw_place(listing *rows, const row *current)
 
 static void begin_comment(uint64_t start)
 {
-    pad_from(start, INSTRUCTION_WIDTH);
+    pad_from(start, STACKWALK_INSTRUCTION_WIDTH);
     put_colored(COLOR_NOTE, " ;");
 }
 
@@ -237,7 +236,8 @@ static void put_call(method_view *view, const method *shown, uint32_t return_off
     }
 }
 
-static void put_target(method_view *view, const method *shown, const instruction *measured)
+static void put_target(method_view *view, const method *shown,
+                       const stackwalk_instruction *measured)
 {
     if (is_local(shown, measured)) {
         put(" <");

@@ -1,4 +1,4 @@
-#include "code/disassembler.h"
+#include "dump/views/disassembler.h"
 
 #include "support/address_map.h"
 #include "support/bytes.h"
