@@ -6,7 +6,8 @@ foreach name, args : {
   objects = static_library(name + '-tests', dropin[2],
     'mock_machine.c', 'suites.c', 'test_finalizers.c', 'test_starting.c', 'test_stopping.c',
     'test_system_gc.c',
-    c_args: args,
+    # The tests also include headers from the tree, which lack the drop-in's default.
+    c_args: args + '-DRGC_CARD_BITS=18',
     include_directories: gc_include,
     dependencies: [testing_dep, dropin_headers_dep],
     override_options: 'optimization=0',
