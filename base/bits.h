@@ -14,16 +14,26 @@ static inline uint64_t low_bits(uint32_t count)
     return ((uint64_t)1 << count) - 1;
 }
 
-static inline uint32_t field_of(uint32_t word, uint32_t first, uint32_t width)
+typedef struct bit_field {
+    uint8_t first;
+    uint8_t width;
+} bit_field;
+
+static inline uint32_t field_of(uint32_t word, bit_field field)
 {
-    RIGEL_ASSERT(first + width <= 32);
-    return word >> first & (uint32_t)low_bits(width);
+    RIGEL_ASSERT(field.first + field.width <= 32);
+    return word >> field.first & (uint32_t)low_bits(field.width);
 }
 
 static inline int64_t sign_extend(uint64_t value, uint32_t width)
 {
     RIGEL_ASSERT(width > 0 && width <= 64);
     return (int64_t)(value << (64 - width)) >> (64 - width);
+}
+
+static inline int32_t signed_field_of(uint32_t word, bit_field field)
+{
+    return (int32_t)sign_extend(field_of(word, field), field.width);
 }
 
 static inline uint32_t smaller(uint32_t first, uint32_t second)

@@ -20,7 +20,8 @@ STANDARD_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
 INCLUDE = re.compile(r'#include [<"](.+)[>"]')
 DEFINE = re.compile(r"^#define (\w+)", re.MULTILINE)
 # Other containers than ELF, and what only a process under an operating system has.
-NOT_FOR_KERNELS = re.compile(r"(pe|macho|foreign|windows|compact|stock|shadow|signal|loaded)[._]")
+NOT_FOR_KERNELS = re.compile(
+    r"(pe|macho|unwind_info|foreign|windows|compact|stock|shadow|signal|loaded)[._]")
 
 WALKER_HEADERS = ["stackwalk_entry.h", "stackwalk_hijack.h", "stackwalk_program.h",
                   "stackwalk_rule.h"]

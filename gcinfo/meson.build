@@ -5,6 +5,8 @@ gcinfo_sources = files(
   'src/blob/check.c',
   'src/blob/list.c',
   'src/blob/live.c',
+  'src/blob/outline.c',
+  'src/blob/slot_table.c',
   'src/images/eh_frame.c',
   'src/images/elf.c',
   'src/images/image.c',
@@ -14,6 +16,8 @@ gcinfo_sources = files(
   'src/images/module.c',
   'src/images/pe.c',
   'src/images/pe_code.c',
+  'src/images/pe_record.c',
+  'src/images/unwind_info.c',
   'src/status.c',
   'src/target.c',
 )

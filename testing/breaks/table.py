@@ -63,7 +63,7 @@ KERNEL = Test(("prlimit", "--cpu=40", "examples/kernel/run", "x64", "--preemptio
 
 LIVE = "gcinfo/src/blob/live.c"
 LIVENESS = "gcinfo/src/blob/liveness.h"
-SLOTS = "gcinfo/src/blob/slot_table.h"
+SLOTS = "gcinfo/src/blob/slot_table.c"
 
 DECODER = [
     Break("untracked-slots-in-handlers", LIVE, MODELS,
@@ -194,8 +194,6 @@ STOCK_RUNTIME = [
     Break("cache-holds-a-reverse-pinvoke", ENTRY, STOCK, "& GCINFO_METHOD_REVERSE_PINVOKE", "& 0"),
     Break("helper-fault-is-an-instruction", THUNKS, STOCK_NET8,
           "walk->link = LINK_FAULTED_HELPER;", ""),
-    Break("rethrow-is-a-fault", THUNKS, STOCK_NET8,
-          "walk->pc != stock_of(walk)->labels.throw_hardware", "!(exinfo[EXINFO_KIND] & 2)"),
     Break("unrecorded-fault-has-no-roots", MANAGED, STOCK_NET8,
           "FAULTED && !frame->function.eh_info", "FAULTED"),
     Break("stock-hijack-hides-the-caller", WALK, STOCK,

@@ -1,4 +1,6 @@
-// The first part of a blob: its slim or fat header.
+// The first part of a blob: its header. The first bit chooses its form. A slim one has only a frame
+// register's presence, the code's length and a count of safepoints. A fat one has flags, which say
+// which further fields follow.
 #ifndef GCINFO_BLOB_HEADER_H
 #define GCINFO_BLOB_HEADER_H
 

@@ -1,4 +1,13 @@
 // The collector's question: what is live at this place?
+//
+// A query reads the blob once, from its start. The header gives the counts. The place is looked for
+// among the safepoints, which are calls, and then among the interruptible ranges. The slot table is
+// decoded, and last comes the one live set or chunk that speaks for the place. Tracked slots are
+// those that it names; untracked ones are live everywhere.
+//
+// The readers are inlined into the query so that their state stays in registers, which is why they
+// are in headers. Each checks its bounds lazily (bit_reader.h), and no slot is reported before the
+// part that holds it has been checked.
 #include "liveness.h"
 
 // The CPU that this code runs on.
@@ -241,7 +250,8 @@ NOT_INLINE gcinfo_error live_slots_of_favoured(const gcinfo_blob *blob, gcinfo_q
     return live_slots(&favoured, query, visit, context, state);
 }
 
-// The live sets lie some lines past the header, and would miss the cache only after it has.
+// The live sets lie some cache lines past the header. Fetching them now overlaps their cache miss
+// with the header's.
 HOT_INLINE void prefetch_blob(const gcinfo_blob *blob)
 {
     enum {

@@ -1,4 +1,8 @@
-// The method table of an ELF image: each FDE's LSDA pointer leads to ILC's method record.
+// The method table of an ELF image.
+//
+// Each function has an FDE in .eh_frame. C++ uses an FDE's pointer to language-specific data (LSDA)
+// for its exception tables, and ILC for its method record. .eh_frame_hdr, if the linker made one,
+// is the sorted rows. Some linkers corrupt these pointers, so a sample is checked at set-up.
 #include "../../../base/tables/usual_fde.h"
 #include "method_record.h"
 

@@ -1,4 +1,8 @@
 // Look-ups in the method table, for every container.
+//
+// A look-up finds the last function that starts at or before the address, and then checks that it
+// reaches that far. It searches the sorted rows if the image or its index has them, or else uses
+// the format's own search, or else reads every record. The format (format.h) decodes what it finds.
 #include "format.h"
 
 // The last row that starts at or before `address`, or else the first that was searched.

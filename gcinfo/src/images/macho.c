@@ -109,7 +109,7 @@ static gcinfo_error read_compact_entry(const gcinfo_image *image, const unwind_p
         *function = (gcinfo_function){.unwind_record = entry->address};
         return error_at(GCINFO_BAD_SEARCH_TABLE, entry->address);
     }
-    uint32_t lsda = find_unwind_lsda(page, entry->start);
+    uint32_t lsda = gcinfo_find_unwind_lsda(page, entry->start);
     compact_row row = {
         .start = image->base + entry->start,
         .size = entry->end - entry->start,
@@ -122,18 +122,19 @@ static gcinfo_error read_compact_entry(const gcinfo_image *image, const unwind_p
 static gcinfo_error search_unwind_info(const gcinfo_image *image, uint64_t address,
                                        gcinfo_function *function)
 {
-    unwind_list index = unwind_index(&image->table);
+    unwind_list index = gcinfo_open_unwind_index(&image->table);
     uint64_t offset = address - image->base;
     if (index.count < 2 || offset >= unwind_function(&index, index.count - 1)) {
         return error_at(GCINFO_NO_FUNCTION, address);
     }
-    uint32_t number = search_unwind_list(&index, index.count - 1, (uint32_t)offset);
-    unwind_page page = open_unwind_page(&image->table, &index, number);
+    uint32_t number = gcinfo_search_unwind_list(&index, index.count - 1, (uint32_t)offset);
+    unwind_page page = gcinfo_open_unwind_page(&image->table, &index, number);
     if (page.entries.count == 0) {
         return error_at(GCINFO_BAD_SEARCH_TABLE, image->table.address);
     }
-    uint32_t position = search_unwind_list(&page.entries, page.entries.count, (uint32_t)offset);
-    unwind_entry entry = read_unwind_entry(&image->table, &page, position);
+    uint32_t position =
+        gcinfo_search_unwind_list(&page.entries, page.entries.count, (uint32_t)offset);
+    unwind_entry entry = gcinfo_read_unwind_entry(&image->table, &page, position);
     if (!entry.is_damaged && (entry.start > offset || !(entry.encoding & COMPACT_MODE_MASK))) {
         return error_at(GCINFO_NO_FUNCTION, address);
     }
@@ -146,11 +147,13 @@ static gcinfo_error search_unwind_info(const gcinfo_image *image, uint64_t addre
 static gcinfo_error read_next_linked_function(const gcinfo_image *image, uint64_t *cursor,
                                               gcinfo_function *function)
 {
-    unwind_list index = unwind_index(&image->table);
+    unwind_list index = gcinfo_open_unwind_index(&image->table);
     while ((*cursor >> 32) + 1 < index.count) {
-        unwind_page page = open_unwind_page(&image->table, &index, (uint32_t)(*cursor >> 32));
+        unwind_page page =
+            gcinfo_open_unwind_page(&image->table, &index, (uint32_t)(*cursor >> 32));
         while ((uint32_t)*cursor < page.entries.count) {
-            unwind_entry entry = read_unwind_entry(&image->table, &page, (uint32_t)(*cursor)++);
+            unwind_entry entry =
+                gcinfo_read_unwind_entry(&image->table, &page, (uint32_t)(*cursor)++);
             if (entry.is_damaged || is_compact_frame(image, entry.encoding)) {
                 return read_compact_entry(image, &page, &entry, function);
             }
@@ -164,12 +167,12 @@ static gcinfo_error read_next_linked_function(const gcinfo_image *image, uint64_
 static bool is_sound_unwind_info(const gcinfo_bytes *section)
 {
     byte_reader header = {*section, false};
-    unwind_list index = unwind_index(section);
+    unwind_list index = gcinfo_open_unwind_index(section);
     bool is_sound =
         take_u32(&header) == UNWIND_INFO_VERSION && index.count > 0 && section->size <= INT32_MAX;
     uint64_t entries = 0;
     for (uint32_t number = 0; is_sound && number + 1 < index.count; number++) {
-        unwind_page page = open_unwind_page(section, &index, number);
+        unwind_page page = gcinfo_open_unwind_page(section, &index, number);
         entries += page.entries.count;
         is_sound = page.entries.count > 0 && page.lsdas.data &&
                    unwind_function(&index, number) <= page.end;

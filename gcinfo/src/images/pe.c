@@ -15,19 +15,19 @@ static gcinfo_error read_pe_method(const gcinfo_image *image, const uint8_t *dat
         is_sound = data != image->rows.data;
         if (is_sound) {
             data -= image->rows.stride;
-            row = read_pdata_row(image, data);
+            row = gcinfo_read_pdata_row(image, data);
             is_sound =
                 row.start + row.size == funclet_start && bytes_contain(&image->code, row.start);
         }
     }
-    is_sound &= read_pe_main_record(image, row, function);
+    is_sound &= gcinfo_read_pe_main_record(image, row, function);
     return is_sound ? no_error() : error_at(GCINFO_BAD_METHOD_RECORD, function->record);
 }
 
 static gcinfo_error read_pe_row(const gcinfo_image *image, const uint8_t *data,
                                 gcinfo_function *function)
 {
-    pe_row row = read_pdata_row(image, data);
+    pe_row row = gcinfo_read_pdata_row(image, data);
     *function = (gcinfo_function){
         .start = row.start,
         .size = row.size,

@@ -22,7 +22,7 @@ static bool is_tiled_by_bodies(const gcinfo_image *image, uint32_t position, pe_
                                uint64_t method_end)
 {
     while (row.start + row.size < method_end && ++position < image->rows.count) {
-        pe_row next = read_pdata_row(image, row_at(&image->rows, position));
+        pe_row next = gcinfo_read_pdata_row(image, row_at(&image->rows, position));
         if (next.start != row.start + row.size || !is_funclet_record(pe_record_flags(next))) {
             return false;
         }
@@ -60,10 +60,11 @@ typedef struct method_candidate {
 __attribute__((noinline)) static bool read_candidate(const gcinfo_image *image, uint32_t position,
                                                      method_candidate *candidate)
 {
-    pe_row row = read_pdata_row(image, row_at(&image->rows, position));
+    pe_row row = gcinfo_read_pdata_row(image, row_at(&image->rows, position));
     gcinfo_function function;
     gcinfo_header header;
-    if (!bytes_contain(&image->code, row.start) || !read_pe_main_record(image, row, &function) ||
+    if (!bytes_contain(&image->code, row.start) ||
+        !gcinfo_read_pe_main_record(image, row, &function) ||
         gcinfo_read_header(&function.blob, &header).status) {
         return false;
     }

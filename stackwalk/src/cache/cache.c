@@ -1,4 +1,12 @@
 // The frame cache's table, and the loop that walks by it.
+//
+// For each frame the loop probes the table by the return address, computes the CFA from the entry,
+// writes the roots and notes where registers were saved. It keeps the PC and SP in locals, and
+// works on `walk->locations` as a bank that entries index.
+//
+// An entry is the same for every stack, so it is not trusted to fit this one. One comparison bounds
+// the whole frame, by the entry's depth and CACHE_MARGIN. If that fails the loop stops, and the
+// slow path takes the frame and says what is wrong.
 #include "cache.h"
 #include "../../../base/byte_reader.h"
 

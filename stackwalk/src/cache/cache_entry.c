@@ -50,7 +50,7 @@ static bool is_cacheable_rule(gcinfo_target target, const stackwalk_rule *rule)
 // Returns the saves' part of an entry's shape, or zero if it cannot hold them.
 static uint64_t draft_saves(entry_draft *draft, gcinfo_target target, const stackwalk_rule *rule)
 {
-    const uint64_t every_word = 0x111111111111;
+    const uint64_t every_word = low_bits(SHAPE_COUNT_SHIFT) / low_bits(BANK_BITS); // 0x11...1
     int32_t first_offset = is_arm64(target) ? -STACK_WORD : -2 * STACK_WORD;
     uint32_t word_count = is_arm64(target)               ? ARM64_SAVE_WORDS
                           : target.abi == GCINFO_WINDOWS ? WINDOWS_SAVE_WORDS
@@ -144,7 +144,8 @@ static bool find_plain_method(const stackwalk_config *config, const stackwalk_im
            function->body == GCINFO_BODY_MAIN && !(function->flags & GCINFO_METHOD_REVERSE_PINVOKE);
 }
 
-// After one miss the caller is likely to be another, and waiting for memory would be a third of it.
+// A frame that has no entry is likely to have a caller that has none. A third of the time that
+// making an entry takes is waiting for memory, so the caller's tables are fetched meanwhile.
 static const uint32_t *start_fetching_caller(const stackwalk_walk *walk, gcinfo_target target,
                                              const stackwalk_image *image,
                                              const stackwalk_rule *rule)

@@ -1,6 +1,10 @@
 // Frame rules from arm64 instructions, and the calls and branches among them for the tools.
 // Encodings are from the Arm Architecture Reference Manual, chapter C4. x64_encoding.c says why no
 // library does this.
+//
+// Both searches run instructions symbolically, following only SP and the registers that are moved
+// to or from the stack. One runs forward from the PC to the function's exit: what it pops is what
+// the frame holds. The other runs from the function's start to the PC: what it has pushed is.
 #include "exit_path.h"
 
 #include <rigel/stackwalk_instruction.h>
@@ -43,7 +47,35 @@ static const arm64_pattern ARM64_LOAD_VIRTUAL_SLOT = {0xffc003ff, 0xf9400210};
 static const arm64_pattern ARM64_SET_FRAME = {0xffc003ff, 0x910003fd};    // add x29, sp, #…
 static const arm64_pattern ARM64_RELOAD_FRAME = {0xfe407fff, 0xa8407bfd}; // ldp x29, x30, [sp…]
 
+static const bit_field ARM64_RD = {0, 5};   // the destination, or a register that is stored
+static const bit_field ARM64_RN = {5, 5};   // the source, or the base of an address
+static const bit_field ARM64_RT2 = {10, 5}; // a pair's second register
+static const bit_field ARM64_RM = {16, 5};
+static const bit_field ARM64_IMM12 = {10, 12};
+static const bit_field ARM64_IMM12_IS_SHIFTED = {22, 1};
+static const bit_field ARM64_SUBTRACTS = {30, 1};
+static const bit_field ARM64_LOGICAL_OPERATION = {29, 2};
+static const bit_field ARM64_BITMASK_ONES = {10, 6}; // less one
+static const bit_field ARM64_BITMASK_ROTATION = {16, 6};
+static const bit_field ARM64_IMM16 = {5, 16};
+static const bit_field ARM64_IMM16_PLACE = {21, 2};
+static const bit_field ARM64_JUMP_DISTANCE = {0, 26};
+static const bit_field ARM64_NEAR_DISTANCE = {5, 19};
+static const bit_field ARM64_TEST_DISTANCE = {5, 14};
+static const bit_field ARM64_MAJOR_GROUP = {27, 2};
+static const bit_field ARM64_ACCESS_SIZE = {30, 2};
+static const bit_field ARM64_ACCESS_IS_VECTOR = {26, 1};
+static const bit_field ARM64_PAIR_OFFSET = {15, 7};
+static const bit_field ARM64_PAIR_MODE = {23, 2};
+static const bit_field ARM64_PAIR_LOADS = {22, 1};
+static const bit_field ARM64_SINGLE_OFFSET = {12, 9};
+static const bit_field ARM64_SINGLE_MODE = {10, 2};
+static const bit_field ARM64_SINGLE_OPERATION = {22, 2}; // zero for a store
+
 enum {
+    // The values of ARM64_ACCESS_SIZE that move whole general registers.
+    PAIR_OF_WORDS = 2,
+    SINGLE_WORD = 3,
     // Ten pairs of registers, their adjustments and the loading of a tail call's target.
     LONGEST_EPILOG = 24,
 };
@@ -51,16 +83,6 @@ enum {
 static inline bool matches(uint32_t word, arm64_pattern pattern)
 {
     return (word & pattern.mask) == pattern.bits;
-}
-
-static inline uint32_t destination_of(uint32_t word)
-{
-    return field_of(word, 0, 5);
-}
-
-static inline uint32_t base_of(uint32_t word)
-{
-    return field_of(word, 5, 5);
 }
 
 static inline bool is_far_branch(uint32_t word)
@@ -71,9 +93,9 @@ static inline bool is_far_branch(uint32_t word)
 // A direct branch holds a signed count of instructions.
 static uint64_t branch_target(uint32_t word, uint64_t address)
 {
-    uint32_t near_width = matches(word, ARM64_TEST_BIT_AND_JUMP) ? 14 : 19;
-    int64_t count = is_far_branch(word) ? sign_extend(field_of(word, 0, 26), 26)
-                                        : sign_extend(field_of(word, 5, near_width), near_width);
+    bit_field near =
+        matches(word, ARM64_TEST_BIT_AND_JUMP) ? ARM64_TEST_DISTANCE : ARM64_NEAR_DISTANCE;
+    int64_t count = signed_field_of(word, is_far_branch(word) ? ARM64_JUMP_DISTANCE : near);
     return address + (uint64_t)(count * ARM64_INSTRUCTION);
 }
 
@@ -90,15 +112,16 @@ static int64_t constant_before(const code_scope *scope, uint64_t address, uint32
     uint64_t value = 0;
     for (uint32_t count = 1; count <= 2; count++) {
         uint32_t word = word_at(scope, address - (uint64_t)count * ARM64_INSTRUCTION);
-        if (destination_of(word) != number) {
+        if (field_of(word, ARM64_RD) != number) {
             break;
         }
         if (matches(word, ARM64_MOVE_BITMASK) && count == 1) {
-            uint64_t ones = low_bits(field_of(word, 10, 6)) << 1 | 1;
-            uint32_t rotation = field_of(word, 16, 6);
+            uint64_t ones = low_bits(field_of(word, ARM64_BITMASK_ONES)) << 1 | 1;
+            uint32_t rotation = field_of(word, ARM64_BITMASK_ROTATION);
             return (int64_t)(ones >> rotation | ones << (-rotation % 64));
         }
-        value |= (uint64_t)field_of(word, 5, 16) << 16 * field_of(word, 21, 2);
+        value |= (uint64_t)field_of(word, ARM64_IMM16)
+                 << ARM64_IMM16.width * field_of(word, ARM64_IMM16_PLACE);
         if (!matches(word, ARM64_MOVE_KEEPING)) {
             return matches(word, ARM64_MOVE_ZEROING) ? (int64_t)value : -1;
         }
@@ -127,28 +150,28 @@ static stack_access indexed_access(int32_t offset, uint32_t mode)
 
 static stack_access decode_access(uint32_t word)
 {
-    uint32_t size = field_of(word, 30, 2);
-    bool is_vector = field_of(word, 26, 1);
+    uint32_t size = field_of(word, ARM64_ACCESS_SIZE);
+    bool is_vector = field_of(word, ARM64_ACCESS_IS_VECTOR);
     stack_access access = {0};
     if (matches(word, ARM64_PAIR)) {
-        int32_t scale = 4 << (is_vector ? size : size / 2);
-        access = indexed_access((int32_t)sign_extend(field_of(word, 15, 7), 7) * scale,
-                                field_of(word, 23, 2));
-        access.moves_words = !is_vector && size == 2;
-        access.is_load = field_of(word, 22, 1);
+        int32_t scale = (int32_t)sizeof(uint32_t) << (is_vector ? size : size / 2);
+        access = indexed_access(signed_field_of(word, ARM64_PAIR_OFFSET) * scale,
+                                field_of(word, ARM64_PAIR_MODE));
+        access.moves_words = !is_vector && size == PAIR_OF_WORDS;
+        access.is_load = field_of(word, ARM64_PAIR_LOADS);
         return access;
     }
     if (matches(word, ARM64_SINGLE_UNSCALED)) {
-        access =
-            indexed_access((int32_t)sign_extend(field_of(word, 12, 9), 9), field_of(word, 10, 2));
+        access = indexed_access(signed_field_of(word, ARM64_SINGLE_OFFSET),
+                                field_of(word, ARM64_SINGLE_MODE));
     } else if (matches(word, ARM64_SINGLE_SCALED)) {
-        access.offset = (int32_t)field_of(word, 10, 12) * STACK_WORD;
+        access.offset = (int32_t)field_of(word, ARM64_IMM12) * STACK_WORD;
     } else {
         access.is_load = true; // atomics and the like: assume that they change the register
         return access;
     }
-    access.moves_words = !is_vector && size == 3;
-    access.is_load = field_of(word, 22, 2) != 0;
+    access.moves_words = !is_vector && size == SINGLE_WORD;
+    access.is_load = field_of(word, ARM64_SINGLE_OPERATION) != 0;
     return access;
 }
 
@@ -170,11 +193,11 @@ static void transfer_register(exit_path *path, const stack_access *access, bool 
 static path_step follow_memory_access(exit_path *path, uint32_t word)
 {
     stack_access access = decode_access(word);
-    bool is_on_stack = base_of(word) == GCINFO_ARM64_SP;
-    if (!field_of(word, 26, 1)) {
-        transfer_register(path, &access, is_on_stack, destination_of(word), access.offset);
+    bool is_on_stack = field_of(word, ARM64_RN) == GCINFO_ARM64_SP;
+    if (!field_of(word, ARM64_ACCESS_IS_VECTOR)) {
+        transfer_register(path, &access, is_on_stack, field_of(word, ARM64_RD), access.offset);
         if (matches(word, ARM64_PAIR)) {
-            transfer_register(path, &access, is_on_stack, field_of(word, 10, 5),
+            transfer_register(path, &access, is_on_stack, field_of(word, ARM64_RT2),
                               access.offset + STACK_WORD);
         }
     }
@@ -186,32 +209,34 @@ static path_step follow_arithmetic(exit_path *path, uint32_t word, uint64_t addr
     enum {
         LOGICAL_SETS_FLAGS = 3
     };
-    int64_t sign = field_of(word, 30, 1) ? -1 : 1;
-    if (destination_of(word) != GCINFO_ARM64_SP || matches(word, ARM64_VECTOR_ARITHMETIC)) {
+    int64_t sign = field_of(word, ARM64_SUBTRACTS) ? -1 : 1;
+    if (field_of(word, ARM64_RD) != GCINFO_ARM64_SP || matches(word, ARM64_VECTOR_ARITHMETIC)) {
         // A SIMD instruction's destination is seldom a general register, but may be.
-        path->clobbered |= register_bit(destination_of(word));
+        path->clobbered |= register_bit(field_of(word, ARM64_RD));
         return PATH_CONTINUES;
     }
-    if (matches(word, ARM64_ADD_IMMEDIATE) && base_of(word) == GCINFO_ARM64_SP) {
-        return path_move_sp(path, sign * (field_of(word, 10, 12) << 12 * field_of(word, 22, 1)));
+    if (matches(word, ARM64_ADD_IMMEDIATE) && field_of(word, ARM64_RN) == GCINFO_ARM64_SP) {
+        uint32_t shift = field_of(word, ARM64_IMM12_IS_SHIFTED) ? ARM64_IMM12.width : 0;
+        return path_move_sp(path, sign * (field_of(word, ARM64_IMM12) << shift));
     }
     if (matches(word, ARM64_ADD_REGISTER_TO_SP)) {
-        int64_t distance = constant_before(path->scope, address, field_of(word, 16, 5));
+        int64_t distance = constant_before(path->scope, address, field_of(word, ARM64_RM));
         if (distance < 0) { // no epilog subtracts, so that is a stackalloc
             return sign < 0 ? PATH_ENDS : PATH_UNREADABLE;
         }
         return path_move_sp(path, sign * distance);
     }
-    bool writes_sp =
-        matches(word, ARM64_ADD_IMMEDIATE) || matches(word, ARM64_ADD_EXTENDED) ||
-        (matches(word, ARM64_LOGICAL_IMMEDIATE) && field_of(word, 29, 2) != LOGICAL_SETS_FLAGS);
+    bool writes_sp = matches(word, ARM64_ADD_IMMEDIATE) || matches(word, ARM64_ADD_EXTENDED) ||
+                     (matches(word, ARM64_LOGICAL_IMMEDIATE) &&
+                      field_of(word, ARM64_LOGICAL_OPERATION) != LOGICAL_SETS_FLAGS);
     return writes_sp ? PATH_ENDS : PATH_CONTINUES;
 }
 
 // Any instruction that is not a branch or a system instruction.
 static path_step follow_data(exit_path *path, uint32_t word, uint64_t address)
 {
-    if (field_of(word, 27, 2) == 0) { // undefined, or SVE, which can move SP by unknown amounts
+    if (field_of(word, ARM64_MAJOR_GROUP) ==
+        0) { // undefined, or SVE, which can move SP by unknown amounts
         return PATH_ENDS;
     }
     return matches(word, ARM64_MEMORY) ? follow_memory_access(path, word)
@@ -243,14 +268,14 @@ static bool is_tail_branch(const code_scope *scope, uint32_t word, uint64_t addr
         return follows_epilog(scope, address);
     }
     return scope->is_dispatch_stub ||
-           (base_of(word) == STUB_REGISTER &&
+           (field_of(word, ARM64_RN) == STUB_REGISTER &&
             matches(word_at(scope, address - ARM64_INSTRUCTION), ARM64_LOAD_VIRTUAL_SLOT));
 }
 
 static path_step follow_arm64_control(exit_path *path, uint32_t word, uint64_t address)
 {
     if (matches(word, ARM64_RETURN)) {
-        return base_of(word) == GCINFO_ARM64_LR ? PATH_EXITS : PATH_ENDS;
+        return field_of(word, ARM64_RN) == GCINFO_ARM64_LR ? PATH_EXITS : PATH_ENDS;
     }
     if (matches(word, ARM64_JUMP)) {
         return path_jump(path, branch_target(word, address));
@@ -314,7 +339,7 @@ prolog_search stackwalk_arm64_prolog_rule(const code_scope *scope, uint64_t star
         }
         uint32_t word = word_at(scope, path.pc);
         rule->flags |= matches(word, ARM64_SIGN_RETURN) ? STACKWALK_RULE_SIGNED_RETURN : 0;
-        fp = matches(word, ARM64_SET_FRAME) ? path.sp + (int32_t)field_of(word, 10, 12) : fp;
+        fp = matches(word, ARM64_SET_FRAME) ? path.sp + (int32_t)field_of(word, ARM64_IMM12) : fp;
         if (!matches(word, ARM64_CONTROL) && follow_data(&path, word, path.pc) != PATH_CONTINUES) {
             rule->cfa_register = GCINFO_ARM64_FP;
             return fp < 0 ? finish_prolog(&path, fp) : PROLOG_UNREADABLE;

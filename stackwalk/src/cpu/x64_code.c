@@ -1,4 +1,8 @@
 // Frame rules from x64 instructions.
+//
+// The instructions from the PC to the function's exit are run symbolically, following only rsp, rbp
+// and the registers that are pushed or popped. What they pop is what the frame holds. A call or an
+// unknown instruction ends the search, which shows that the PC is in no epilog.
 #include "exit_path.h"
 #include "x64_instruction.h"
 

@@ -1,3 +1,5 @@
+// An instruction is prefixes, an opcode, perhaps a ModRM byte with an address, and perhaps an
+// immediate. A table gives each known opcode's form, from which its length and destination follow.
 #include "x64_instruction.h"
 
 enum {

@@ -1,4 +1,8 @@
 // Applies a frame rule: finds the caller's frame, and then moves there.
+//
+// The CFA (canonical frame address) is the caller's SP. A rule gives it as a register plus a
+// constant, and the places of the return address and of saved registers as distances from it.
+// Tables and stacks are both untrusted, so each of those is checked against the stack.
 #include "caller.h"
 
 enum {

@@ -1,4 +1,7 @@
 // Reports memory and registers whose contents are unknown, and records why.
+//
+// The stack is covered from young frames to old. `covered_to` is how far that has gone, so no word
+// is covered twice. Registers that a callee has saved lie below it, and are covered one by one.
 #include "conservative.h"
 
 enum {

@@ -1,4 +1,12 @@
 // Steps over a managed frame. This is the slow path, against which the frame cache is tested.
+//
+// The step finds the method and its rule, reports the frame's roots, and leaves for the caller.
+// A frame is exact if GCInfo describes the place where it stands. Otherwise it is covered whole,
+// and its caller is told to cover what the frame may still read there: its stack arguments or, for
+// a funclet (a handler or filter, compiled as a function of its own), the locals of its parent.
+//
+// A reverse P/Invoke method was called by native code. Where the host keeps transition frames it
+// holds a link to the previous one, by which the walk skips the native frames.
 #include "managed_frame.h"
 #include "caller.h"
 #include "conservative.h"

@@ -29,7 +29,7 @@ typedef enum walk_phase {
 
 // How the walk came to the frame.
 typedef enum frame_link {
-    LINK_CALL,
+    LINK_CALL,    // the frame has called a function, or is the youngest
     LINK_NATIVE,  // through a reverse P/Invoke, so native frames hold no references
     LINK_FUNCLET, // the frame has called a funclet of another method
     LINK_OWNER,   // a funclet of this method has reported for it already

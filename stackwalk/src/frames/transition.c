@@ -25,16 +25,32 @@ static transition_field transition_field_at(gcinfo_target target, uint32_t index
         ARM64_FIRST_SCRATCH_BIT = 11,
         ARM64_FP_BIT = 30
     };
-    static const transition_field x64[GCINFO_X64_REGISTERS] = {
-        {0, 3},   {1, 6},  {2, 7},
-        {3, 5},   {4, 12}, {5, 13},
-        {6, 14},  {7, 15}, {X64_SP_BIT, GCINFO_X64_RSP},
-        {8, 0},   {9, 1},  {10, 2},
-        {11, 8},  {12, 9}, {13, 10},
-        {14, 11},
+    enum {
+        RAX,
+        RCX,
+        RDX,
+        RBX,
+        RSP,
+        RBP,
+        RSI,
+        RDI,
+        R8,
+        R9,
+        R10,
+        R11,
+        R12,
+        R13,
+        R14,
+        R15
     };
+    static const uint8_t x64_order[GCINFO_X64_REGISTERS] = {RBX, RSI, RDI, RBP, R12, R13, R14, R15,
+                                                            RSP, RAX, RCX, RDX, R8,  R9,  R10, R11};
     if (!is_arm64(target)) {
-        return x64[index];
+        // The flags are in the same order, but for SP's, which is the last.
+        uint32_t bit = index < X64_BEFORE_SP    ? index
+                       : index == X64_BEFORE_SP ? X64_SP_BIT
+                                                : index - 1;
+        return (transition_field){(uint8_t)bit, x64_order[index]};
     }
     uint32_t number = index < ARM64_SP_BIT    ? ARM64_FIRST_PRESERVED + index
                       : index == ARM64_SP_BIT ? GCINFO_ARM64_SP

@@ -1,3 +1,4 @@
+// Offsets are in bytes. A thunk's frame is given in words from its SP, as its prolog builds it.
 #include "stock_layouts.h"
 
 #define WORD(index) STACKWALK_AT((index)*STACK_WORD)

@@ -12,7 +12,8 @@
 #include "../frames/native_frame.h"
 #include "stock_layouts.h"
 
-// The handler's registers are the owner's, until it returns and the thunk copies them back.
+// A handler runs with its owner's preserved registers, and the thunk copies them back only when it
+// returns. Until then, the places where the handler keeps them are the owner's too.
 static void keep_funclet_locations(stackwalk_walk *walk)
 {
     uint8_t **kept = walk->funclet_locations;

@@ -12,7 +12,8 @@ enum {
     ARM64_MODE_FRAMELESS = 2,
     ARM64_MODE_FRAME = 4,
 
-    X64_FRAME_FIELDS = 5,
+    X64_FRAME_FIELDS = 5, // each names the register that is saved in one word, or none
+    X64_FRAME_FIELD_BITS = 3,
     X64_COMPACT_REGISTERS = 6,
     ARM64_COMPACT_PAIRS = 5,
     ARM64_FIRST_PAIR = 19,
@@ -22,10 +23,12 @@ enum {
 // rbx, r12 to r15, and rbp.
 static const uint8_t x64_compact_registers[X64_COMPACT_REGISTERS] = {3, 12, 13, 14, 15, 5};
 
-static uint32_t compact_mode(uint32_t encoding)
-{
-    return field_of(encoding, 24, 4);
-}
+static const bit_field COMPACT_MODE = {24, 4};
+static const bit_field COMPACT_ARM64_STACK_SIZE = {12, 12};
+static const bit_field COMPACT_X64_SIZE = {16, 8}; // in words: of the saves, or of a small frame
+static const bit_field COMPACT_X64_EXTRA_WORDS = {13, 3}; // of a large frame
+static const bit_field COMPACT_X64_PUSH_COUNT = {10, 3};
+static const bit_field COMPACT_X64_PERMUTATION = {0, 10};
 
 // Both CPUs keep the frame pointer and the return address just below the CFA.
 static void set_frame_record(stackwalk_rule *rule, gcinfo_target target)
@@ -39,16 +42,16 @@ static void set_frame_record(stackwalk_rule *rule, gcinfo_target target)
 static bool read_arm64_encoding(gcinfo_target target, uint32_t encoding, stackwalk_rule *rule)
 {
     int32_t offset = 0;
-    if (compact_mode(encoding) == ARM64_MODE_FRAME) {
+    if (field_of(encoding, COMPACT_MODE) == ARM64_MODE_FRAME) {
         set_frame_record(rule, target);
         offset = -2 * STACK_WORD;
-    } else if (compact_mode(encoding) == ARM64_MODE_FRAMELESS) {
-        rule->cfa_offset = (int32_t)field_of(encoding, 12, 12) * ARM64_STACK_UNIT;
+    } else if (field_of(encoding, COMPACT_MODE) == ARM64_MODE_FRAMELESS) {
+        rule->cfa_offset = (int32_t)field_of(encoding, COMPACT_ARM64_STACK_SIZE) * ARM64_STACK_UNIT;
     } else {
         return false;
     }
     for (uint32_t index = 0; index < 2 * ARM64_COMPACT_PAIRS; index++) {
-        if (field_of(encoding, index / 2, 1)) {
+        if (encoding >> index / 2 & 1) {
             rule_save(rule, ARM64_FIRST_PAIR + index, offset -= STACK_WORD);
         }
     }
@@ -58,9 +61,10 @@ static bool read_arm64_encoding(gcinfo_target target, uint32_t encoding, stackwa
 static bool read_x64_frame(gcinfo_target target, uint32_t encoding, stackwalk_rule *rule)
 {
     set_frame_record(rule, target);
-    int32_t lowest = -(2 + (int32_t)field_of(encoding, 16, 8)) * STACK_WORD;
+    int32_t lowest = -(2 + (int32_t)field_of(encoding, COMPACT_X64_SIZE)) * STACK_WORD;
     for (uint32_t index = 0; index < X64_FRAME_FIELDS; index++) {
-        uint32_t code = field_of(encoding, 3 * index, 3);
+        uint32_t code =
+            encoding >> index * X64_FRAME_FIELD_BITS & (uint32_t)low_bits(X64_FRAME_FIELD_BITS);
         if (code >= X64_COMPACT_REGISTERS) {
             return false;
         }
@@ -75,8 +79,8 @@ static bool read_x64_frame(gcinfo_target target, uint32_t encoding, stackwalk_ru
 // that the digits before it have left.
 static bool read_x64_pushes(uint32_t encoding, stackwalk_rule *rule)
 {
-    uint32_t count = field_of(encoding, 10, 3);
-    uint32_t permutation = field_of(encoding, 0, 10);
+    uint32_t count = field_of(encoding, COMPACT_X64_PUSH_COUNT);
+    uint32_t permutation = field_of(encoding, COMPACT_X64_PERMUTATION);
     uint32_t left = (uint32_t)low_bits(X64_COMPACT_REGISTERS);
     for (uint32_t index = 0; index < count && count <= X64_COMPACT_REGISTERS; index++) {
         uint32_t weight = 1;
@@ -102,16 +106,17 @@ static bool read_x64_encoding(const code_scope *scope, const gcinfo_function *fu
                               stackwalk_rule *rule)
 {
     uint32_t encoding = function->unwind_word;
-    uint64_t size = (uint64_t)field_of(encoding, 16, 8) * STACK_WORD;
-    if (compact_mode(encoding) == X64_MODE_FRAME) {
+    uint64_t size = (uint64_t)field_of(encoding, COMPACT_X64_SIZE) * STACK_WORD;
+    if (field_of(encoding, COMPACT_MODE) == X64_MODE_FRAME) {
         return read_x64_frame(scope->target, encoding, rule);
     }
-    if (compact_mode(encoding) == X64_MODE_LARGE_STACK && scope->bytes.data) {
+    if (field_of(encoding, COMPACT_MODE) == X64_MODE_LARGE_STACK && scope->bytes.data) {
         // The size is the operand of a `sub` in the prolog, and the encoding says where that is.
-        byte_reader code = bytes_from(&scope->bytes, function->start + field_of(encoding, 16, 8));
-        size = take_u32(&code) + (uint64_t)field_of(encoding, 13, 3) * STACK_WORD;
+        byte_reader code =
+            bytes_from(&scope->bytes, function->start + field_of(encoding, COMPACT_X64_SIZE));
+        size = take_u32(&code) + (uint64_t)field_of(encoding, COMPACT_X64_EXTRA_WORDS) * STACK_WORD;
         size = code.failed ? UINT64_MAX : size;
-    } else if (compact_mode(encoding) != X64_MODE_SMALL_STACK) {
+    } else if (field_of(encoding, COMPACT_MODE) != X64_MODE_SMALL_STACK) {
         return false;
     }
     rule->cfa_offset = (int32_t)size;

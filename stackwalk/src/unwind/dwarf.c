@@ -1,4 +1,9 @@
 // Runs DWARF call frame instructions (DWARF 5, section 6.4) up to an address.
+//
+// They describe a table with a row for each stretch of code and a column for each register. Some
+// instructions change the current row, and others advance the address at which it applies. The
+// CIE's instructions run first, and then the FDE's until an advance would pass the address that is
+// wanted. Only that one row is kept, as a stackwalk_rule. What a rule cannot express is refused.
 #include "dwarf.h"
 #include "../../../base/tables/usual_fde.h"
 #include "../cpu/rule_builder.h"

@@ -2,8 +2,7 @@
 // compact encodings are one word, which describes only the finished frame.
 #include "foreign.h"
 
-#include "../../../base/bits.h"
-#include "../../../base/compiler.h"
+#include "../../../base/tables/xdata.h"
 #include "../../../base/target.h"
 #include "compact.h"
 #include "windows.h"
@@ -32,12 +31,8 @@ static gcinfo_error read_foreign_table(const gcinfo_image *methods, const code_s
 NOT_INLINE bool correct_for_prolog(const code_scope *scope, const gcinfo_function *function,
                                    uint64_t pc, stackwalk_rule *rule)
 {
-    enum {
-        PACKED_KIND_BITS = 2,
-        PACKED_FRAGMENT = 2, // a part of a function that has no prolog
-    };
     if (function->unwind_kind == GCINFO_UNWIND_PACKED &&
-        field_of(function->unwind_word, 0, PACKED_KIND_BITS) == PACKED_FRAGMENT) {
+        field_of(function->unwind_word, PACKED_KIND) == PACKED_FRAGMENT) {
         return true;
     }
     if (!is_arm64(scope->target) ||

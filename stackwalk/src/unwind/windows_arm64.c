@@ -3,8 +3,8 @@
 //
 // There is one code for each instruction of the prolog, from its last to its first. They are read
 // while counting the distance up from the SP that the prolog leaves.
-#include "../../../base/byte_reader.h"
 #include "../../../base/errors.h"
+#include "../../../base/tables/xdata.h"
 #include "../cpu/rule_builder.h"
 #include "windows.h"
 
@@ -37,8 +37,28 @@ enum {
     FIRST_SAVED_REGISTER = 19,
     LAST_SAVED_REGISTER = 28,
     ALLOCATION_UNIT = 16,
-    XDATA_WORD = 4,
 };
+
+// Of a code's bytes, the first highest. Offsets count words, and sizes ALLOCATION_UNITs.
+static const bit_field CODE_SHORT_OFFSET = {0, 5}; // and the size of a small allocation
+static const bit_field CODE_OFFSET = {0, 6};
+static const bit_field CODE_REGISTER = {6, 4}; // from x19
+static const bit_field CODE_PUSHED_REGISTER = {5, 4};
+static const bit_field CODE_PARTNER_OF_LR = {6, 3}; // in pairs from x19
+static const bit_field CODE_MEDIUM_SIZE = {0, 11};
+static const bit_field CODE_LARGE_SIZE = {0, 24};
+static const bit_field CODE_FP_OFFSET = {0, 8};
+static const bit_field ANY_KIND = {6, 2};
+static const bit_field ANY_REGISTER = {8, 5};
+static const bit_field ANY_MOVES_SP = {13, 1};
+static const bit_field ANY_IS_PAIR = {14, 1};
+static const bit_field ANY_RESERVED = {15, 1};
+
+static const bit_field PACKED_VECTORS = {13, 3}; // less one, unless there is none
+static const bit_field PACKED_REGISTERS = {16, 4};
+static const bit_field PACKED_HOMES_ARGUMENTS = {20, 1};
+static const bit_field PACKED_CHAINING = {21, 2};
+static const bit_field PACKED_FRAME_SIZE = {23, 9};
 
 typedef struct arm64_unwinding {
     stackwalk_rule *rule;
@@ -107,9 +127,9 @@ static void undo_push(arm64_unwinding *state, uint32_t first, uint32_t count, ui
 
 static void undo_save_code(arm64_unwinding *state, arm64_code code)
 {
-    uint32_t short_words = field_of(code.bits, 0, 5);
-    uint32_t words = field_of(code.bits, 0, 6);
-    uint32_t number = FIRST_SAVED_REGISTER + field_of(code.bits, 6, 4);
+    uint32_t short_words = field_of(code.bits, CODE_SHORT_OFFSET);
+    uint32_t words = field_of(code.bits, CODE_OFFSET);
+    uint32_t number = FIRST_SAVED_REGISTER + field_of(code.bits, CODE_REGISTER);
     switch (code.first) {
     case CODE_SAVE_R19R20_X ... CODE_SAVE_FPLR - 1:
         undo_push(state, FIRST_SAVED_REGISTER, 2, short_words);
@@ -130,10 +150,12 @@ static void undo_save_code(arm64_unwinding *state, arm64_code code)
         undo_store(state, number, 1, words);
         break;
     case CODE_SAVE_REG_X ... CODE_SAVE_LRPAIR - 1:
-        undo_push(state, FIRST_SAVED_REGISTER + field_of(code.bits, 5, 4), 1, short_words + 1);
+        undo_push(state, FIRST_SAVED_REGISTER + field_of(code.bits, CODE_PUSHED_REGISTER), 1,
+                  short_words + 1);
         break;
     case CODE_SAVE_LRPAIR ... CODE_SAVE_FREGP - 1:
-        undo_store(state, FIRST_SAVED_REGISTER + 2 * field_of(code.bits, 6, 3), 1, words);
+        undo_store(state, FIRST_SAVED_REGISTER + 2 * field_of(code.bits, CODE_PARTNER_OF_LR), 1,
+                   words);
         undo_store(state, GCINFO_ARM64_LR, 1, words + 1);
         break;
     case CODE_SAVE_FREGP_X ... CODE_SAVE_FREG - 1:
@@ -154,30 +176,30 @@ static bool undo_save_of_any(arm64_unwinding *state, arm64_code code)
         KIND_DOUBLE,
         KIND_VECTOR,
     };
-    uint32_t units = field_of(code.bits, 0, 6);
-    uint32_t kind = field_of(code.bits, 6, 2);
-    uint32_t first = kind == KIND_GENERAL ? field_of(code.bits, 8, 5) : STACKWALK_REGISTERS;
-    bool moves_sp = field_of(code.bits, 13, 1);
-    uint32_t count = 1 + field_of(code.bits, 14, 1);
+    uint32_t units = field_of(code.bits, CODE_OFFSET);
+    uint32_t kind = field_of(code.bits, ANY_KIND);
+    uint32_t first = kind == KIND_GENERAL ? field_of(code.bits, ANY_REGISTER) : STACKWALK_REGISTERS;
+    bool moves_sp = field_of(code.bits, ANY_MOVES_SP);
+    uint32_t count = 1 + field_of(code.bits, ANY_IS_PAIR);
     if (moves_sp) {
         undo_push(state, first, count, 2 * (units + 1));
     } else {
         undo_store(state, first, count, count * units);
     }
-    return kind <= KIND_VECTOR && !field_of(code.bits, 15, 1);
+    return kind <= KIND_VECTOR && !field_of(code.bits, ANY_RESERVED);
 }
 
 static bool undo_arm64_code(arm64_unwinding *state, arm64_code code)
 {
     switch (code.first) {
     case CODE_ALLOC_S ... CODE_SAVE_R19R20_X - 1:
-        state->height += (uint64_t)field_of(code.bits, 0, 5) * ALLOCATION_UNIT;
+        state->height += (uint64_t)field_of(code.bits, CODE_SHORT_OFFSET) * ALLOCATION_UNIT;
         return true;
     case CODE_ALLOC_M ... CODE_SAVE_REGP - 1:
-        state->height += (uint64_t)field_of(code.bits, 0, 11) * ALLOCATION_UNIT;
+        state->height += (uint64_t)field_of(code.bits, CODE_MEDIUM_SIZE) * ALLOCATION_UNIT;
         return true;
     case CODE_ALLOC_L:
-        state->height += (uint64_t)field_of(code.bits, 0, 24) * ALLOCATION_UNIT;
+        state->height += (uint64_t)field_of(code.bits, CODE_LARGE_SIZE) * ALLOCATION_UNIT;
         return true;
     case CODE_SAVE_R19R20_X ... CODE_ALLOC_M - 1:
     case CODE_SAVE_REGP ... CODE_SAVE_FREG_X:
@@ -187,7 +209,8 @@ static bool undo_arm64_code(arm64_unwinding *state, arm64_code code)
     case CODE_ADD_FP:
         state->rule->cfa_register = GCINFO_ARM64_FP;
         state->fp_height = state->height;
-        state->fp_height += code.first == CODE_ADD_FP ? field_of(code.bits, 0, 8) * STACK_WORD : 0;
+        state->fp_height +=
+            code.first == CODE_ADD_FP ? field_of(code.bits, CODE_FP_OFFSET) * STACK_WORD : 0;
         return true;
     case CODE_SAVE_ANY:
         return undo_save_of_any(state, code);
@@ -205,18 +228,8 @@ static bool undo_arm64_code(arm64_unwinding *state, arm64_code code)
 static byte_reader open_arm64_codes(const gcinfo_image *image, uint64_t record)
 {
     byte_reader reader = bytes_from(&image->unwind, record);
-    uint32_t header = take_u32(&reader);
-    uint32_t epilog_count = field_of(header, 22, 5);
-    uint32_t code_words = field_of(header, 27, 5);
-    if (epilog_count == 0 && code_words == 0) {
-        uint32_t extension = take_u32(&reader);
-        epilog_count = field_of(extension, 0, 16);
-        code_words = field_of(extension, 16, 8);
-    }
-    bool has_epilog_list = !field_of(header, 21, 1);
-    take_bytes(&reader, has_epilog_list ? (uint64_t)epilog_count * XDATA_WORD : 0);
-    gcinfo_bytes codes = take_bytes(&reader, (uint64_t)code_words * XDATA_WORD);
-    return (byte_reader){codes, reader.failed || field_of(header, 18, 2) != 0};
+    xdata_record xdata = take_xdata(&reader);
+    return (byte_reader){xdata.codes, reader.failed || xdata.version != 0};
 }
 
 // Zero if they cannot be counted. Then none is skipped, so the one at fault is refused.
@@ -269,12 +282,13 @@ void stackwalk_packed_arm64_rule(gcinfo_target target, uint32_t word, stackwalk_
         CHAINS_AND_SIGNS = 2,
         HOMED_ARGUMENTS = 8
     };
-    uint32_t vector_count = field_of(word, 13, 3);
-    uint32_t general_count = field_of(word, 16, 4);
-    uint32_t chaining = field_of(word, 21, 2);
-    uint32_t frame_words = field_of(word, 23, 9) * (ALLOCATION_UNIT / STACK_WORD);
+    uint32_t vector_count = field_of(word, PACKED_VECTORS);
+    uint32_t general_count = field_of(word, PACKED_REGISTERS);
+    uint32_t chaining = field_of(word, PACKED_CHAINING);
+    uint32_t frame_words = field_of(word, PACKED_FRAME_SIZE) * (ALLOCATION_UNIT / STACK_WORD);
     uint32_t save_words = general_count + (chaining == SAVES_LR) + vector_count +
-                          (vector_count > 0) + field_of(word, 20, 1) * HOMED_ARGUMENTS;
+                          (vector_count > 0) +
+                          field_of(word, PACKED_HOMES_ARGUMENTS) * HOMED_ARGUMENTS;
     save_words += save_words % 2;
     uint32_t first_save = frame_words > save_words ? frame_words - save_words : 0;
 

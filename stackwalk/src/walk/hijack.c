@@ -1,3 +1,9 @@
+// Return-address hijacking. The top frame is unwound to find where its return address is stored,
+// and the trampoline's address is written there. That is the only write to a thread in this
+// library.
+//
+// It is refused wherever the trampoline could not report what is returned, or the write could not
+// be undone.
 #include "../frames/caller.h"
 #include "../frames/code_map.h"
 

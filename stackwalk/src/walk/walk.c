@@ -1,4 +1,9 @@
 // The frame loop, and its three drivers: a visitor, a buffer and a backtrace.
+//
+// A walk has three phases: frames, the roots that a runtime keeps outside frames, and done. Scans
+// alternate between the frame cache, which runs over as many frames as it can, and one step of the
+// slow path for the frame at which it stopped. Any error abandons the frames: the rest of the stack
+// is then reported conservatively, so a failed walk loses no root.
 #include "../cache/cache.h"
 #include "../frames/code_map.h"
 #include "../frames/conservative.h"

@@ -66,6 +66,9 @@ static kind_set classify_frame(stackwalk_frame frame, stackwalk_frame callee, ui
     bool is_throw =
         pc == labels->throw_exception || pc == labels->throw_hardware || pc == labels->rethrow;
     *throws += is_throw;
+    if (frame.stop == STACKWALK_FAULTED && callee.pc != labels->throw_hardware) {
+        process_fail("a frame that called a throw is taken to have faulted");
+    }
     bool in_callback = is_callback(callee.method_start);
     bool is_direct = callee.body == GCINFO_BODY_HANDLER && frame.method_start;
     return kind_if(pc == labels->call_catch, KIND_CATCH) |
