@@ -47,13 +47,17 @@ static inline uint32_t lowest_bit(uint64_t bits)
     return (uint32_t)__builtin_ctzll(bits);
 }
 
-// The builtin would need libgcc on CPUs without the instruction.
+// gcc's builtin would need libgcc on CPUs without the instruction.
 static inline uint32_t count_bits(uint64_t bits)
 {
+#if defined(__clang__) || defined(__POPCNT__)
+    return (uint32_t)__builtin_popcountll(bits);
+#else
     bits -= (bits >> 1) & 0x5555555555555555;
     bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333);
     bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
     return (uint32_t)((bits * 0x0101010101010101) >> 56);
+#endif
 }
 
 static inline uint32_t load_u32(const uint8_t *data)

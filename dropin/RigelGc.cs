@@ -13,6 +13,7 @@ namespace Rigel
         Minor,    // RGC_MINOR
         Full,     // RGC_FULL
         Thorough, // RGC_THOROUGH
+        Compacting, // RGC_COMPACTING
     }
 
     public enum RgcReason : uint
@@ -41,6 +42,7 @@ namespace Rigel
         public ulong PinnedObjects;
         public ulong QueuedFinalizers;
         public ulong MarkStackOverflows;
+        public ulong MovedBytes;
     }
 
     public struct RgcStatistics
@@ -58,6 +60,7 @@ namespace Rigel
         public ulong TotalPauseNanoseconds;
         public ulong LongestPauseNanoseconds;
         public RgcCollection Last;
+        public ulong ReserveBytes;
     }
 
     public unsafe struct RgcFault
@@ -82,7 +85,7 @@ namespace Rigel
     }
 
     // Large enough for every heap. It must not lie in memory that the collector may free.
-    [StructLayout(LayoutKind.Sequential, Size = 3880)]
+    [StructLayout(LayoutKind.Sequential, Size = 4016)]
     public struct RgcKernelThread
     {
         private ulong _alignment;

@@ -26,7 +26,8 @@ NOT_FOR_KERNELS = re.compile(
 WALKER_HEADERS = ["stackwalk_entry.h", "stackwalk_hijack.h", "stackwalk_program.h",
                   "stackwalk_rule.h"]
 COLLECTOR_HEADERS = ["gc_kernel.h", "gc_debug.h", "gc_lifetime.h"]
-HEAPS = {"BLOCKS": "block_*.c", "SEGMENTS": "segment_*.c", "BUMP": "bump.c"}
+COLLECTOR_FOLDERS = ["pages", "barrier", "trace", "lifetime", "cycle"]
+HEAPS = ["blocks", "segments", "bump"]
 
 
 def files(*patterns: str) -> list[Path]:
@@ -76,10 +77,10 @@ def walker_code(joiner: Joiner) -> Iterator[str]:
 
 
 def collector_code(joiner: Joiner, *host_patterns: str) -> Iterator[str]:
-    yield from joiner.sources(files("gc/src/**/*.c"))
-    for heap, pattern in HEAPS.items():
-        yield f"\n#if RGC_HEAP == RGC_HEAP_{heap}"
-        yield from joiner.sources(files(f"gc/heaps/{pattern}"))
+    yield from joiner.sources(files(*(f"gc/{folder}/*.c" for folder in COLLECTOR_FOLDERS)))
+    for heap in HEAPS:
+        yield f"\n#if RGC_HEAP == RGC_HEAP_{heap.upper()}"
+        yield from joiner.sources(files(f"gc/spaces/{heap}/*.c"))
         yield "#endif"
     yield from joiner.sources(files(*host_patterns))
 

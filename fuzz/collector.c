@@ -46,6 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     config.stress = rare_setting(2, 1);
     config.poison = rare_setting(1, 1);
     config.verify = rare_setting(1, 1);
+    config.compacts = next_byte(&choices) % 2;
+    config.reserve = rare_setting(SIZE_STEP, RGC_PAGE_SIZE);
     rig.first_refused = rare_setting(1, 1);
     rig.last_refused = rig.first_refused ? rig.first_refused + next_byte(&choices) : 0;
     rig.largest_grant = rare_setting(SIZE_STEP, SIZE_STEP);

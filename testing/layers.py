@@ -23,9 +23,11 @@ PLAIN_BASE = ("base/assertion.h", "base/bits.h", "base/compiler.h")
 GCINFO = ("gcinfo/include/*",)
 WALKER = (*GCINFO, "stackwalk/include/*")
 PUBLIC = (*WALKER, "gc/include/*")
-CORE = ("gc/src/*", "gc/heaps/*", "gc/objects/*", "gc/include/rigel/gc.h",
-        *(f"gc/include/rigel/gc_{name}.h"
-          for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))
+CORE_FOLDERS = ("common", "objects", "pages", "barrier", "spaces", "trace", "lifetime", "cycle")
+CORE_HEADERS = ("gc/include/rigel/gc.h",
+                *(f"gc/include/rigel/gc_{name}.h"
+                  for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))
+CORE = (*(f"gc/{folder}/*" for folder in CORE_FOLDERS), *CORE_HEADERS)
 ROOT_VISITOR = "stackwalk/include/rigel/roots.h"
 HOSTS = ("gc/hosts/*", "gc/include/*")
 # What runs C# knows the collector by its public headers and its object model.
@@ -34,6 +36,7 @@ LIBRARIES = ("gcinfo/src/*", "stackwalk/src/*", *CORE)
 DOTNET = ("gc/abi/*", "gc/dotnet/*")
 # The assembly of gc/abi names the first three, which a host defines.
 HOST_HOOKS = "rgc_current_thread|rgc_abi_thread_pointer|rgc_miss_.*|rgc_host_.*"
+CORE_HOOKS = "rgc_host_.*|rgc_built_with_.*"
 # Each folder of the tools, and the others that it may use.
 READERS = ("support", "loader", "names", "program")
 TOOL_FOLDERS = {
@@ -88,6 +91,16 @@ WALKER_FOLDERS = below("stackwalk/src", {
     "walk": "cpu unwind frames cache",
     "runtime": "cpu unwind frames walk",
 })
+COLLECTOR_FOLDERS = below("gc", {
+    "common": "",
+    "objects": "",
+    "pages": "common",
+    "barrier": "common",
+    "spaces": "common objects pages barrier",
+    "trace": "common objects pages spaces",
+    "lifetime": "common objects pages barrier trace",
+    "cycle": "common objects pages spaces trace lifetime",
+})
 DOTNET_FOLDERS = below("gc", {
     "abi": "",
     "dotnet/stacks": "abi",
@@ -110,7 +123,9 @@ LAYERS = [
     *one_way(WALKER_FOLDERS, BASE + WALKER, "(gcinfo|stackwalk)_.*", calls=("gcinfo/src/*",)),
     Layer(("stackwalk/src/shadow/*",), (*PLAIN_BASE, "stackwalk/include/*"), "stackwalk_.*",
           has_libc=False, calls=()),
-    Layer(CORE, (*PLAIN_BASE, ROOT_VISITOR), "rgc_.*|stackwalk_visitor", has_libc=False),
+    Layer(CORE_HEADERS, (ROOT_VISITOR,), "rgc_.*|stackwalk_visitor", has_libc=False),
+    *one_way(COLLECTOR_FOLDERS, (*PLAIN_BASE, *CORE_HEADERS), "rgc_.*|stackwalk_visitor",
+             hooks=CORE_HOOKS),
     *one_way(DOTNET_FOLDERS, COLLECTOR, ".*", LIBRARIES, HOST_HOOKS),
     Layer(("gc/hosts/nativeaot/*",), COLLECTOR + DOTNET, calls=(*LIBRARIES, "gc/hosts/posix/*")),
     Layer(("gc/hosts/posix/*",), COLLECTOR + DOTNET, calls=LIBRARIES),

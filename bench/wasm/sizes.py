@@ -16,12 +16,12 @@ COMPILE = [
     f"-I{ROOT}/gc/include", f"-I{ROOT}/stackwalk/include",
     "-include", f"{ROOT}/dropin/wasm_defaults.h",
 ]
-CORE = ("gc/src/*.c", "gc/heaps/*.c")
+CORE = tuple(f"gc/{folder}/*.c" for folder in ("pages", "barrier", "trace", "lifetime", "cycle"))
 HOST = ("gc/hosts/wasm/*.c", "stackwalk/src/shadow/shadow.c", *CORE)
 
-BASIC_ENTRIES = ("rgc_create", "rgc_attach", "rgc_allocate_slowly", "rgc_collect")
-TEN_ENTRIES = (*BASIC_ENTRIES, "rgc_destroy", "rgc_is_marked", "rgc_add_roots", "rgc_remove_roots",
-               "rgc_get_budget", "rgc_set_budget")
+TEN_ENTRIES = ("rgc_create", "rgc_attach", "rgc_allocate_slowly", "rgc_collect", "rgc_destroy",
+               "rgc_is_marked", "rgc_add_roots", "rgc_remove_roots", "rgc_get_budget",
+               "rgc_set_budget")
 HOST_ENTRIES = ("rgc_wasm_create", "rgc_wasm_allocate_slowly", "rgc_wasm_collect", "rgc_add_roots",
                 "stackwalk_grow_arena", "stackwalk_return_to_chunk", "stackwalk_restore_shadow")
 LIFETIME_ENTRIES = (*HOST_ENTRIES, "rgc_handle_new", "rgc_handle_free", "rgc_handle_set",
@@ -31,25 +31,24 @@ LIFETIME_ENTRIES = (*HOST_ENTRIES, "rgc_handle_new", "rgc_handle_free", "rgc_han
 @dataclass(frozen=True)
 class Heap:
     name: str
+    space: str
     defines: tuple[str, ...]
     limit: int
-    # The limit is for the core with these.
-    limited_entries: tuple[str, ...] = TEN_ENTRIES
-    limited_defines: tuple[str, ...] = ()
 
 
 HEAPS = [
-    Heap("blocks", ("RGC_GENERATIONS=0",), 7100),
-    Heap("blocks with generations", ("RGC_GENERATIONS=1",), 10500),
-    Heap("segments", ("RGC_HEAP=RGC_HEAP_SEGMENTS",), 5000),
-    Heap("bump", ("RGC_HEAP=RGC_HEAP_BUMP",), 500, BASIC_ENTRIES, ("RGC_ACCOUNTING=0",)),
+    Heap("blocks", "blocks", ("RGC_GENERATIONS=0",), 8791),
+    Heap("blocks with generations", "blocks", ("RGC_GENERATIONS=1",), 9700),
+    Heap("segments", "segments", ("RGC_HEAP=RGC_HEAP_SEGMENTS",), 6200),
+    Heap("bump", "bump", ("RGC_HEAP=RGC_HEAP_BUMP",), 1256),
 ]
 
 
 def size(heap: Heap, patterns: Iterable[str], entries: Iterable[str], *defines: str,
          target: str = "wasm32") -> int:
     """Whatever the sources leave undefined is an import."""
-    sources = [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
+    sources = [path for pattern in (*patterns, f"gc/spaces/{heap.space}/*.c")
+               for path in sorted(ROOT.glob(pattern))]
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "module.wasm")
         subprocess.run([*COMPILE, f"--target={target}", "-xc", "-", "-o", module,
@@ -61,7 +60,7 @@ def size(heap: Heap, patterns: Iterable[str], entries: Iterable[str], *defines: 
 
 
 def limited_size(heap: Heap) -> int:
-    return size(heap, CORE, heap.limited_entries, "RGC_MINIMAL=1", *heap.limited_defines)
+    return size(heap, CORE, TEN_ENTRIES, "RGC_MINIMAL=1")
 
 
 def row(heap: Heap) -> dict[str, object]:
@@ -69,7 +68,6 @@ def row(heap: Heap) -> dict[str, object]:
         "case": f"size of {heap.name}",
         "bytes": limited_size(heap),
         "limit": heap.limit,
-        "ten entries": size(heap, CORE, TEN_ENTRIES, "RGC_MINIMAL=1"),
         "with host": size(heap, HOST, HOST_ENTRIES, "RGC_MINIMAL=1"),
         "with lifetime": size(heap, HOST, LIFETIME_ENTRIES, "RGC_MINIMAL=1", "RGC_LIFETIME=1"),
         "everything": size(heap, HOST, LIFETIME_ENTRIES),

@@ -24,6 +24,7 @@ CHECKER = """
 #include "rigel_gc.h"
 #include <stddef.h>
 #include <stdio.h>
+const char RGC_CHOICES = 0;
 void measure(long *values);
 void RhpReversePInvoke(void) {}
 void RhpReversePInvokeReturn(void) {}

@@ -3,11 +3,7 @@
 #include "assembly.h"
 
 // Offsets and sizes, as the assembler needs them.
-#if RGC_HEAP == RGC_HEAP_BLOCKS
-#define FLAG_OFFSET 1824
-#else
-#define FLAG_OFFSET 16
-#endif
+#define FLAG_OFFSET (RGC_CURSOR_COUNT * 16)
 #define BASE_SIZE "4"
 #define LENGTH "8"
 #define LIMIT "8"

@@ -39,12 +39,17 @@ static inline bool rgc_type_has_elements(rgc_type type)
     return (type->flags & RGC_TYPE_HAS_ELEMENTS) != 0;
 }
 
+static inline bool rgc_type_is_plausible(rgc_type type)
+{
+    return (uintptr_t)type >= RGC_PAGE_SIZE && (uintptr_t)type % RGC_GRANULE == 0;
+}
+
 static inline uint32_t rgc_references_flag(uint32_t dotnet_version)
 {
     return dotnet_version == 8 ? RGC_TYPE_HAS_REFERENCES_IN_8 : RGC_TYPE_HAS_REFERENCES;
 }
 
-RGC_INLINE size_t rgc_object_size(const rgc_object *object)
+HOT_INLINE size_t rgc_object_size(const rgc_object *object)
 {
     rgc_type type = object->type;
     return rgc_type_has_elements(type) ? rgc_size_of(type, object->length) : type->base_size;
@@ -55,7 +60,7 @@ static inline uint8_t *rgc_suppression_byte(rgc_object *object)
     return (uint8_t *)object - 1;
 }
 
-RGC_INLINE void rgc_each_word(uintptr_t start, uintptr_t end, uintptr_t from, uintptr_t to,
+HOT_INLINE void rgc_each_word(uintptr_t start, uintptr_t end, uintptr_t from, uintptr_t to,
                               rgc_place_visitor visit, void *context)
 {
     end = end < to ? end : to;
@@ -64,7 +69,7 @@ RGC_INLINE void rgc_each_word(uintptr_t start, uintptr_t end, uintptr_t from, ui
     }
 }
 
-RGC_INLINE void rgc_each_element_reference(const rgc_object *object, size_t size, uintptr_t from,
+HOT_INLINE void rgc_each_element_reference(const rgc_object *object, size_t size, uintptr_t from,
                                            uintptr_t to, rgc_place_visitor visit, void *context)
 {
     const intptr_t *description = (const intptr_t *)object->type;
@@ -85,7 +90,7 @@ RGC_INLINE void rgc_each_element_reference(const rgc_object *object, size_t size
     }
 }
 
-RGC_INLINE void rgc_each_reference(const rgc_object *object, size_t size, uintptr_t from,
+HOT_INLINE void rgc_each_reference(const rgc_object *object, size_t size, uintptr_t from,
                                    uintptr_t to, rgc_place_visitor visit, void *context)
 {
     const intptr_t *count = (const intptr_t *)object->type - 1;

@@ -28,13 +28,19 @@ static inline bool rgc_type_has_elements(rgc_type type)
     return rgc_host_layout(type)->element_size != 0;
 }
 
+static inline bool rgc_type_is_plausible(rgc_type type)
+{
+    (void)type;
+    return true;
+}
+
 static inline uint32_t rgc_references_flag(uint32_t dotnet_version)
 {
     (void)dotnet_version;
     return 0;
 }
 
-RGC_INLINE size_t rgc_object_size(const rgc_object *object)
+HOT_INLINE size_t rgc_object_size(const rgc_object *object)
 {
     const rgc_layout *layout = rgc_host_layout(object->type);
     size_t length = layout->element_size != 0 ? object->length : 0;
@@ -46,35 +52,52 @@ static inline uint8_t *rgc_suppression_byte(rgc_object *object)
     return (uint8_t *)object + rgc_object_size(object);
 }
 
-RGC_INLINE void rgc_each_word(uintptr_t from, uintptr_t to, rgc_place_visitor visit, void *context)
+HOT_INLINE void rgc_each_word(uintptr_t from, uintptr_t to, rgc_place_visitor visit, void *context)
 {
     for (uintptr_t place = from; place < to; place += sizeof(void *)) {
         visit(context, (rgc_reference *)place);
     }
 }
 
-// The object's own fields are visited first, then each element's, by the same loop. A build for
-// speed takes the two usual cases before it: all of a plain object, and an array of references.
-RGC_INLINE void rgc_each_reference(const rgc_object *object, size_t size, uintptr_t from,
+// The two usual cases: all of a plain object, and an array of references. Returns false, visiting
+// nothing, for any other.
+HOT_INLINE bool rgc_each_usual_reference(const rgc_layout *layout, uintptr_t object, size_t size,
+                                         uintptr_t from, uintptr_t to, rgc_place_visitor visit,
+                                         void *context)
+{
+    const uint32_t *offsets = layout->references;
+    uint32_t count = layout->reference_count;
+    if (layout->element_size == 0 && from == 0 && to == UINTPTR_MAX) {
+        for (uint32_t index = 0; index < count; index++) {
+            visit(context, (rgc_reference *)(object + offsets[index]));
+        }
+        return true;
+    }
+    if (count == 0 && layout->element_size == sizeof(void *) &&
+        layout->element_reference_count == 1) {
+        uintptr_t first = object + layout->base_size;
+        uintptr_t end = object + size;
+        rgc_each_word(from > first ? from : first, to < end ? to : end, visit, context);
+        return true;
+    }
+    return false;
+}
+
+// The object's own fields are visited first, and then each element's, by the same loop.
+HOT_INLINE void rgc_each_reference(const rgc_object *object, size_t size, uintptr_t from,
                                    uintptr_t to, rgc_place_visitor visit, void *context)
 {
     const rgc_layout *layout = rgc_host_layout(object->type);
+    uintptr_t part = (uintptr_t)object;
+#if RGC_FAST_PATHS
+    if (rgc_each_usual_reference(layout, part, size, from, to, visit, context)) {
+        return;
+    }
+#endif
     const uint32_t *offsets = layout->references;
     uint32_t count = layout->reference_count;
-    uintptr_t part = (uintptr_t)object;
     uintptr_t end = part + size;
     uintptr_t element = part + layout->base_size;
-    if (!RGC_FOR_SIZE && layout->element_size == 0 && from == 0 && to == UINTPTR_MAX) {
-        for (uint32_t index = 0; index < count; index++) {
-            visit(context, (rgc_reference *)(part + offsets[index]));
-        }
-        return;
-    }
-    if (!RGC_FOR_SIZE && count == 0 && layout->element_size == sizeof(void *) &&
-        layout->element_reference_count == 1) {
-        rgc_each_word(from > element ? from : element, to < end ? to : end, visit, context);
-        return;
-    }
     if (from > element && layout->element_size != 0) {
         element += (from - element) / layout->element_size * layout->element_size;
     }

@@ -6,6 +6,8 @@ gc_test_headers = files('model.h', 'mutator.h', 'suites.h', 'test_host.h', 'type
 gc_model_sources = gc_test_types + files('model.c', 'mutator.c', 'test_host.c')
 gc_suite_sources = gc_model_sources + files(
   'suites.c',
+  'test_budget.c',
+  'test_compaction.c',
   'test_inspection.c',
   'test_lifetime.c',
   'test_memory.c',
@@ -40,15 +42,6 @@ foreach heap, heap_args : gc_heap_args
       # File by file once, which gives clang-tidy its flags.
       override_options: name == 'blocks-method-table' ? ['optimization=1'] : gc_one_file,
     ), suite: 'gc', timeout: 300)
-    if name == 'blocks-method-table'
-      test('interleaving', executable('interleaving', 'test_interleaving.c', 'test_host.c',
-        gc_test_types,
-        c_args: args,
-        include_directories: gc_include,
-        link_with: collector,
-        dependencies: [testing_dep, sanitizers_dep],
-      ), suite: 'gc')
-    endif
     if objects != 'method-table'
       continue
     endif
@@ -71,7 +64,30 @@ foreach heap, heap_args : gc_heap_args
   endforeach
 endforeach
 
-# The small builds take simpler paths. These keep only what the suite itself needs.
+test('policy', executable('policy', 'test_policy.c', '../cycle/policy.c',
+  include_directories: gc_include,
+  dependencies: [testing_dep, sanitizers_dep],
+), suite: 'gc')
+
+# As a user builds it, since it is the optimiser that decides what stays in registers.
+if host_machine.cpu_family() == 'x86_64'
+  test('interleaving', executable('interleaving', 'test_interleaving.c', 'test_host.c',
+    gc_test_types,
+    c_args: gc_test_args,
+    include_directories: gc_include,
+    link_with: static_library('gc-interleaved', gc_core_sources, gc_heap_sources['blocks'],
+      c_args: gc_test_args,
+      include_directories: gc_include,
+      override_options: ['unity=on', 'unity_size=100'],
+    ),
+    dependencies: testing_dep,
+  ), suite: 'gc', timeout: 300)
+endif
+
+test('switches', python, args: files('test_switches.py'), env: {'PYTHONPATH': python_path},
+  suite: 'gc', timeout: 300)
+
+# The small builds have no fast paths. These keep only what the suite itself needs.
 gc_small_options = ['unity=on', 'unity_size=100', 'optimization=s']
 foreach heap, heap_args : gc_heap_args
   args = heap_args + gc_objects_args['type-id'] + gc_test_args + [
@@ -124,3 +140,10 @@ if runs_managed_code and host_machine.cpu_family() == 'x86_64'
     )
   endforeach
 endif
+
+# For clang-tidy's flags; test_switches.py compiles it itself.
+static_library('gc-switches', 'switches.c',
+  c_args: gc_objects_args['type-id'],
+  include_directories: gc_include,
+  build_by_default: false,
+)

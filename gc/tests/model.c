@@ -10,10 +10,10 @@ static size_t children_of(const model_object *object)
     return reference_count(object->shape, object->length);
 }
 
-// Where an object's contents start, after its type and any length.
-static size_t contents_offset(shape of)
+// Every shape has room for this just before ELEMENTS_OFFSET, where its contents start.
+static uint32_t *number_in(void *address)
 {
-    return is_array(of) ? ELEMENTS_OFFSET : sizeof(uint64_t);
+    return (uint32_t *)elements(address) - 1;
 }
 
 static bool is_filled_with(const uint8_t *bytes, size_t size, uint8_t filling)
@@ -29,11 +29,14 @@ static uint8_t header_filling(const model_object *object)
 
 void model_add(uint16_t number, void *address, shape of, uint32_t length, uint8_t filling)
 {
-    uint8_t *contents = (uint8_t *)address + contents_offset(of);
-    size_t size = extent_of(of, length) - contents_offset(of);
+    uint8_t *contents = elements(address);
+    size_t size = extent_of(of, length) - ELEMENTS_OFFSET;
     uint8_t *header = (uint8_t *)address - RGC_HEADER_SIZE;
     require((uintptr_t)address % RGC_GRANULE == 0);
     require(is_filled_with(contents, size, 0) && is_filled_with(header, RGC_HEADER_SIZE, 0));
+
+    require(*number_in(address) == 0);
+    *number_in(address) = number;
 
     model_object *object = &model.objects[number];
     *object = (model_object){.address = address, .shape = of, .length = length, .filling = filling};
@@ -123,8 +126,24 @@ static void queue_finalizers(void)
     mark_roots(RGC_FULL);
 }
 
+static void anchor_objects(void)
+{
+    for (size_t number = 1; number < MODEL_OBJECTS; number++) {
+        model.objects[number].is_anchored = model.objects[number].is_pinned;
+    }
+    for (size_t index = 0; index < ROOT_COUNT; index++) {
+        model.objects[model.roots[index]].is_anchored = true;
+    }
+    for (size_t index = 0; index < MODEL_HANDLES; index++) {
+        if (model.handles[index].kind == RGC_HANDLE_PINNED) {
+            model.objects[model.handles[index].target].is_anchored = true;
+        }
+    }
+}
+
 void model_collect(rgc_collection_kind kind)
 {
+    anchor_objects();
     mark_roots(kind);
     mark_through_dependents();
     clear_dead(RGC_HANDLE_SHORT_WEAK);
@@ -145,11 +164,30 @@ void model_collect(rgc_collection_kind kind)
     model.collections++;
 }
 
+static void follow_move(void *context, void *address, size_t slot_size)
+{
+    (void)context, (void)slot_size;
+    uint32_t number = *number_in(address);
+    require(number < MODEL_OBJECTS);
+    model_object *object = &model.objects[number];
+    if (number != NONE && object->address != address) {
+        require(object->address != NULL && !object->is_anchored);
+        require(rgc_get_config(rig.heap)->compacts);
+        object->address = address;
+        model.moves++;
+    }
+}
+
+void model_follow_moves(void)
+{
+    rgc_walk(&rig.thread, follow_move, NULL);
+}
+
 // --- Comparing
 
 static void compare_contents(const model_object *object)
 {
-    const uint8_t *cursor = (uint8_t *)object->address + contents_offset(object->shape);
+    const uint8_t *cursor = elements(object->address);
     for (size_t index = 0, count = children_of(object); index < count; index++) {
         void **place = reference_at(object->address, object->shape, index);
         require(is_filled_with(cursor, (size_t)((uint8_t *)place - cursor), object->filling));

@@ -14,7 +14,9 @@ typedef struct model_object {
     void *address; // null while the number is unused
     shape shape;
     uint32_t length;
-    uint8_t filling; // of every byte that is neither type, length nor reference
+    uint8_t filling;  // of every byte that is neither type, length, number nor reference
+    bool is_pinned;   // from its allocation
+    bool is_anchored; // it had to stay in place through the last collection
     bool old;
     bool marked;
     bool suppressed;
@@ -36,6 +38,7 @@ typedef struct heap_model {
     uint16_t roots[ROOT_COUNT];
     uint64_t freed_objects;
     uint64_t collections;
+    uint64_t moves;
 } heap_model;
 
 extern heap_model model;
@@ -45,6 +48,9 @@ void model_add(uint16_t number, void *address, shape of, uint32_t length, uint8_
 
 // Does to the model what a collection of this kind must do.
 void model_collect(rgc_collection_kind kind);
+
+// Finds where the objects are after a collection, and checks that only those moved that might.
+void model_follow_moves(void);
 
 // Checks that exactly the model's objects exist, with its contents, and that its handles agree.
 void model_compare(void);

@@ -84,6 +84,7 @@ static void allocate(void)
     }
     if (number == MODEL_OBJECTS) {
         rgc_collect(&rig.thread, RGC_FULL);
+        model_follow_moves();
         return;
     }
     shape of = (shape)below(SHAPE_COUNT);
@@ -91,13 +92,18 @@ static void allocate(void)
     size_t choice = RGC_THREADS ? below(OTHER_THREADS + 1) : OTHER_THREADS;
     rgc_thread *thread = choice < OTHER_THREADS ? &other_threads[choice] : &rig.thread;
     size_t failures = rig.out_of_memory_events;
-    void *object = rgc_new_array(thread, type_in_release(of, release), length,
-                                 below(16) == 0 ? RGC_PINNED : 0);
+    uint64_t collections = model.collections;
+    uint32_t flags = (below(16) == 0 ? RGC_PINNED : 0) | (below(16) == 0 ? RGC_USE_RESERVE : 0);
+    void *object = rgc_new_array(thread, type_in_release(of, release), length, flags);
+    if (model.collections != collections) {
+        model_follow_moves();
+    }
     require(rig.out_of_memory_events == failures + (object == NULL));
     if (object == NULL) {
         return;
     }
     model_add(number, object, of, length, (uint8_t)below(256));
+    model.objects[number].is_pinned = (flags & RGC_PINNED) != 0;
     link_from(number, any_object());
     if (below(4) == 0) {
         set_root(number);
@@ -239,11 +245,15 @@ static void step(void)
     } else if (choice < 990) {
         replace_thread();
     } else {
-        rgc_collect(&rig.thread, below(2) ? RGC_MINOR : below(4) ? RGC_FULL : RGC_THOROUGH);
+        static const rgc_collection_kind kinds[] = {RGC_MINOR,      RGC_MINOR,   RGC_MINOR,
+                                                    RGC_MINOR,      RGC_FULL,    RGC_FULL,
+                                                    RGC_COMPACTING, RGC_THOROUGH};
+        rgc_collect(&rig.thread, kinds[below(sizeof kinds / sizeof *kinds)]);
+        model_follow_moves();
     }
 }
 
-void mutate(rgc_config config, uint64_t stream, size_t steps, uint32_t longest)
+uint64_t mutate(rgc_config config, uint64_t stream, size_t steps, uint32_t longest)
 {
     longest_array = longest;
     generator = seeded_start(stream);
@@ -263,5 +273,7 @@ void mutate(rgc_config config, uint64_t stream, size_t steps, uint32_t longest)
         }
         model_compare();
     }
+    uint64_t moves = model.moves;
     model_clear();
+    return moves;
 }

@@ -6,6 +6,7 @@
 #include "model.h"
 
 // Starts a heap, which the caller finishes. No array of references is longer than `longest`.
-void mutate(rgc_config config, uint64_t stream, size_t steps, uint32_t longest);
+// Returns how many times it saw an object move.
+uint64_t mutate(rgc_config config, uint64_t stream, size_t steps, uint32_t longest);
 
 #endif

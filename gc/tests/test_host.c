@@ -19,7 +19,10 @@ void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
     rig.requests++;
     bool is_refused = rig.requests >= rig.first_refused && rig.requests <= rig.last_refused;
     size_t largest = rig.largest_grant != 0 ? rig.largest_grant : (size_t)1024 * MIB;
-    void *pages = is_refused || size > largest ? NULL : aligned_alloc(alignment, size);
+    is_refused |= size > largest || (rig.capacity != 0 && rig.held_bytes + size > rig.capacity);
+    void *pages = is_refused
+                      ? NULL
+                      : aligned_alloc(alignment > rig.page_size ? alignment : rig.page_size, size);
     if (pages == NULL) {
         return NULL;
     }
@@ -131,6 +134,7 @@ bool try_to_start(rgc_config config)
     rig.is_stressed = stress != NULL && strcmp(stress, "1") == 0 && !rig.is_calm && !config.stress;
     config.stress += rig.is_stressed;
     rig.cards = card_table;
+    rig.page_size = config.page_size;
     config.host = &rig;
     config.cards = card_table;
     config.on_event = on_event;
@@ -198,6 +202,25 @@ node *make_node(uint64_t value)
     node *object = make(NODE, 0);
     object->value = value;
     return object;
+}
+
+size_t build_list(size_t count)
+{
+    size_t length = 0;
+    for (node *head; length < count && (head = rgc_new(&rig.thread, type_of(NODE))) != NULL;) {
+        head->value = ++length;
+        store(&head->left, rig.roots[0]);
+        rig.roots[0] = head;
+    }
+    return length;
+}
+
+void check_list(size_t length)
+{
+    for (const node *item = rig.roots[0]; item != NULL; item = item->left) {
+        require(item->value == length--);
+    }
+    require(length == 0);
 }
 
 rgc_handle *make_handle(rgc_handle_kind kind, void *target, void *secondary)

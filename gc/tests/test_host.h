@@ -43,6 +43,8 @@ typedef struct test_host {
     size_t first_refused; // requests are numbered from 1; these two bound those that fail
     size_t last_refused;
     size_t largest_grant; // or zero
+    size_t capacity;      // the most that it lends, or zero
+    size_t page_size;     // or zero
     size_t out_of_memory_events;
     void (*on_event)(const rgc_event *event);
 
@@ -77,6 +79,10 @@ void refuse_all_pages(void);
 void *make(shape of, uint32_t length);
 node *make_node(uint64_t value);
 rgc_handle *make_handle(rgc_handle_kind kind, void *target, void *secondary);
+
+// Builds a list in the first root until `count` nodes or memory is used up. Returns its length.
+size_t build_list(size_t count);
+void check_list(size_t length);
 
 void store(void *place, void *value);
 

@@ -17,10 +17,10 @@ START_TEST(a_dead_target_clears_a_handle_without_freeing_it)
     ck_assert((*(void **)weak == NULL) == COLLECTS);
     ck_assert_uint_eq((*(node **)pinned)->value, 2);
     ck_assert_uint_eq(statistics().last.pinned_objects, COLLECTS);
-    ck_assert_ptr_ne(make_handle(RGC_HANDLE_STRONG, NULL, NULL), weak);
+    ck_assert_ptr_ne(make_handle(RGC_HANDLE_SHORT_WEAK, NULL, NULL), weak);
     rgc_handle_free(rig.heap, pinned);
     ck_assert_ptr_null(*(void **)pinned);
-    ck_assert_ptr_eq(make_handle(RGC_HANDLE_STRONG, NULL, NULL), pinned);
+    ck_assert_ptr_eq(make_handle(RGC_HANDLE_PINNED, NULL, NULL), pinned);
 }
 END_TEST
 
@@ -156,11 +156,66 @@ START_TEST(a_table_that_cannot_grow_refuses_a_handle)
 {
     rgc_handle *first = make_handle(RGC_HANDLE_STRONG, make_node(1), NULL);
     refuse_all_pages();
-    while (rgc_handle_new(rig.heap, RGC_HANDLE_LONG_WEAK, NULL, NULL) != NULL) {
+    while (rgc_handle_new(rig.heap, RGC_HANDLE_STRONG, NULL, NULL) != NULL) {
     }
     ck_assert((rgc_new(&rig.thread, type_of(FINALIZABLE)) == NULL) == COLLECTS);
     rgc_handle_free(rig.heap, first);
     ck_assert_ptr_eq(make_handle(RGC_HANDLE_STRONG, NULL, NULL), first);
+}
+END_TEST
+
+enum {
+    MANY_HANDLES = 100000
+};
+
+START_TEST(the_table_shrinks_when_handles_are_freed)
+{
+    static const rgc_handle_kind kinds[] = {RGC_HANDLE_SHORT_WEAK, RGC_HANDLE_DEPENDENT};
+    static const size_t most_words[] = {2, 5};
+    rgc_handle **handles = malloc(MANY_HANDLES * sizeof(rgc_handle *));
+    rig.roots[0] = make_node(0);
+    size_t held_before = rig.held_bytes;
+    for (size_t index = 0; index < MANY_HANDLES; index++) {
+        handles[index] = make_handle(kinds[_i], rig.roots[0], rig.roots[0]);
+    }
+    ck_assert_uint_lt(rig.held_bytes - held_before, MANY_HANDLES * most_words[_i] * sizeof(void *));
+    for (size_t index = 0; index < MANY_HANDLES; index++) {
+        rgc_handle_free(rig.heap, handles[index]);
+    }
+    collect(RGC_FULL);
+    ck_assert_uint_le(rig.held_bytes, held_before);
+    free(handles);
+}
+END_TEST
+
+// No collection comes to tidy up, and the free entries are always behind the last one taken.
+START_TEST(a_queue_of_handles_reuses_its_entries)
+{
+    const size_t window = MANY_HANDLES / 10;
+    rgc_handle **handles = malloc(window * sizeof(rgc_handle *));
+    size_t held_before = rig.held_bytes;
+    for (size_t index = 0; index < MANY_HANDLES; index++) {
+        if (index >= window) {
+            rgc_handle_free(rig.heap, handles[index % window]);
+        }
+        handles[index % window] = make_handle(RGC_HANDLE_STRONG, NULL, NULL);
+    }
+    ck_assert_uint_lt(rig.held_bytes - held_before, window * 2 * sizeof(void *));
+    free(handles);
+}
+END_TEST
+
+START_TEST(handles_can_lie_outside_the_limit)
+{
+    finish();
+    start((rgc_config){.limit = MIB, .handles_pass_limit = _i});
+    size_t count = 0;
+    while (count < MIB && rgc_handle_new(rig.heap, RGC_HANDLE_STRONG, NULL, NULL) != NULL) {
+        count += sizeof(void *);
+    }
+    ck_assert((count == MIB) == _i);
+    ck_assert((rgc_new_array(&rig.thread, type_of(BYTES), MIB / 2, 0) != NULL) == _i);
+    ck_assert_uint_eq(statistics().committed_bytes, rig.held_bytes);
 }
 END_TEST
 
@@ -170,7 +225,10 @@ void add_lifetime_tests(Suite *suite)
     tcase_add_checked_fixture(tests, start_checking, finish);
     tcase_add_test(tests, a_dead_target_clears_a_handle_without_freeing_it);
     tcase_add_test(tests, a_table_that_cannot_grow_refuses_a_handle);
+    tcase_add_test(tests, a_queue_of_handles_reuses_its_entries);
+    tcase_add_loop_test(tests, handles_can_lie_outside_the_limit, 0, 2);
     if (COLLECTS) {
+        tcase_add_loop_test(tests, the_table_shrinks_when_handles_are_freed, 0, 2);
         tcase_add_test(tests, a_counted_handle_is_strong_only_while_the_host_says_so);
         tcase_add_test(tests, only_short_weak_handles_are_cleared_before_finalization);
         tcase_add_test(tests, finalizable_objects_that_hold_each_other_are_queued_together);

@@ -6,26 +6,6 @@
 
 static const size_t small_limit = (size_t)(RGC_HEAP == RGC_HEAP_BLOCKS ? 512 : 256) * KIB;
 
-// Builds a list in the first root until `count` nodes or memory is used up. Returns its length.
-static size_t build_list(size_t count)
-{
-    size_t length = 0;
-    for (node *head; length < count && (head = rgc_new(&rig.thread, type_of(NODE))) != NULL;) {
-        head->value = ++length;
-        store(&head->left, rig.roots[0]);
-        rig.roots[0] = head;
-    }
-    return length;
-}
-
-static void check_list(size_t length)
-{
-    for (const node *item = rig.roots[0]; item != NULL; item = item->left) {
-        require(item->value == length--);
-    }
-    ck_assert_uint_eq(length, 0);
-}
-
 START_TEST(a_small_heap_fills_again_and_again)
 {
     start((rgc_config){.limit = small_limit, .poison = true});
@@ -115,10 +95,12 @@ START_TEST(marking_needs_no_spare_memory)
 END_TEST
 
 static size_t discarded_bytes;
+static size_t dense_bytes;
 
 static void discard(void *context, void *pages, size_t size)
 {
     (void)context;
+    require(rig.page_size == 0 || ((uintptr_t)pages | size) % rig.page_size == 0);
     memset(pages, 0, size);
     discarded_bytes += size;
 }
@@ -153,7 +135,8 @@ END_TEST
 
 START_TEST(empty_blocks_beside_survivors_are_discarded)
 {
-    start((rgc_config){.discard_pages = discard});
+    discarded_bytes = 0;
+    start((rgc_config){.discard_pages = discard, .page_size = _i * (size_t)64 * KIB});
     build_list(500000);
     node *item = rig.roots[0];
     for (size_t index = 0; item != NULL; index++) {
@@ -164,10 +147,63 @@ START_TEST(empty_blocks_beside_survivors_are_discarded)
     }
     collect(RGC_THOROUGH);
     ck_assert_uint_gt(discarded_bytes, (size_t)8 * MIB);
-    ck_assert_uint_lt(statistics().committed_bytes, (size_t)2 * MIB);
+    ck_assert_uint_lt(statistics().committed_bytes, (size_t)(2 + _i * 3) * MIB);
     rig.roots[0] = NULL;
     check_list(build_list(500000));
     ck_assert_uint_gt(statistics().committed_bytes, statistics().used_bytes);
+}
+END_TEST
+
+static void *acquire_dense(void *host, size_t size, size_t alignment)
+{
+    dense_bytes += size;
+    return rgc_host_acquire_pages(host, size, alignment);
+}
+
+START_TEST(only_small_objects_get_dense_pages)
+{
+    dense_bytes = 0;
+    start((rgc_config){.acquire_dense_pages = acquire_dense});
+    for (size_t index = 0; index < ROOT_COUNT; index++) {
+        rig.roots[index] = make(BYTES, MIB);
+    }
+    ck_assert_uint_eq(dense_bytes, 0);
+    rig.roots[0] = NULL;
+    build_list(200000);
+    ck_assert_uint_gt(dense_bytes, (size_t)2 * MIB);
+}
+END_TEST
+
+static bool is_zero(const void *start, size_t size)
+{
+    const char *bytes = start;
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+// Each round reuses memory that is dirty in another way: wholly, or in one byte here and there.
+START_TEST(only_the_elements_of_an_unzeroed_array_may_be_dirty)
+{
+    static const uint32_t lengths[] = {100, 5000, 100000, 1000000};
+    uint32_t length = lengths[_i];
+    start((rgc_config){0});
+    for (uint32_t stride = 1; stride < 20000; stride = stride * 11 + 2) {
+        for (size_t bytes = 0; bytes < (size_t)2 * MIB; bytes += length) {
+            char *dirty = elements(make(BYTES, length));
+            require(is_zero(dirty, length));
+            for (uint32_t index = 0; index < length; index += stride) {
+                dirty[length - 1 - index] = -1;
+            }
+        }
+        collect(RGC_FULL);
+        char *array = rgc_new_array(&rig.thread, type_of(BYTES), length, RGC_UNZEROED);
+        require(is_zero(array - RGC_HEADER_SIZE, RGC_HEADER_SIZE));
+        require(is_zero(array + sizeof(rgc_object), ELEMENTS_OFFSET - sizeof(rgc_object)));
+        require(is_zero((char *)elements(array) + length, RGC_TRAILER_SIZE));
+        const node *after = make(NODE, 0);
+        require(after->left == NULL && after->right == NULL);
+        void *references = rgc_new_array(&rig.thread, type_of(REFERENCES), length, RGC_UNZEROED);
+        require(is_zero(elements(references), length * sizeof(void *)));
+    }
 }
 END_TEST
 
@@ -225,7 +261,10 @@ START_TEST(no_wait_never_takes_the_lock)
     start_calmly((rgc_config){0});
     size_t size = (size_t)rgc_size_of(type_of(BYTES), 300);
     ck_assert_ptr_null(rgc_allocate(&rig.thread, type_of(BYTES), 300, size, RGC_NO_WAIT));
-    make(BYTES, 300);
+    // A thread's first few buffers for a size have no slot to spare.
+    for (int count = 0; count < 3; count++) {
+        make(BYTES, 300);
+    }
     rig.locked = true;
     ck_assert_ptr_nonnull(rgc_allocate(&rig.thread, type_of(BYTES), 300, size, RGC_NO_WAIT));
     rig.locked = false;
@@ -278,15 +317,19 @@ void add_memory_tests(Suite *suite)
         tcase_add_loop_test(tests, marking_needs_no_spare_memory, 0, 2);
         tcase_add_test(tests, empty_memory_goes_back_to_the_host);
         tcase_add_test(tests, memory_goes_back_after_a_peak_without_being_asked);
+        tcase_add_loop_test(tests, only_the_elements_of_an_unzeroed_array_may_be_dirty, 0, 4);
         tcase_add_test(tests, long_churn_with_scattered_survivors_settles);
         tcase_add_test(tests, short_lived_threads_leave_nothing_behind);
         tcase_add_test(tests, the_budget_decides_when_to_collect);
     }
-    if (RGC_HEAP == RGC_HEAP_BLOCKS && !RGC_MINIMAL) {
-        tcase_add_test(tests, the_budget_rises_with_survival_and_falls_back);
-        tcase_add_test(tests, empty_blocks_beside_survivors_are_discarded);
+    if (COLLECTS && RGC_FAST_PATHS) {
+        tcase_add_test(tests, only_small_objects_get_dense_pages);
     }
-    if (RGC_HEAP == RGC_HEAP_SEGMENTS && !RGC_MINIMAL) {
+    if (RGC_HEAP == RGC_HEAP_BLOCKS && RGC_RATIONING) {
+        tcase_add_test(tests, the_budget_rises_with_survival_and_falls_back);
+        tcase_add_loop_test(tests, empty_blocks_beside_survivors_are_discarded, 0, 2);
+    }
+    if (RGC_HEAP == RGC_HEAP_SEGMENTS) {
         tcase_add_test(tests, pinned_objects_have_segments_of_their_own);
     }
 }

@@ -25,10 +25,21 @@ START_TEST(follows_the_model_under_stress)
 }
 END_TEST
 
+// The second time in stress mode, which moves all that it may at every collection.
+START_TEST(follows_the_model_as_objects_move)
+{
+    rgc_config config = {.compacts = true, .poison = true, .verify = true, .stress = 7 * _i};
+    uint64_t moves = mutate(config, 400 + _i, scaled(_i == 0 ? 12000 : 3000), 6000);
+    ck_assert_uint_gt(moves, _i == 0 ? 0 : 10000);
+    finish();
+}
+END_TEST
+
 START_TEST(follows_the_model_at_a_limit)
 {
     size_t limit = (size_t)(RGC_HEAP == RGC_HEAP_BLOCKS ? 1536 : 256) * KIB;
-    mutate((rgc_config){.limit = limit}, 200, scaled(4000), 20000);
+    mutate((rgc_config){.limit = limit, .compacts = _i, .reserve = _i * limit / 8}, 200,
+           scaled(4000), 20000);
     ck_assert_uint_gt(rig.out_of_memory_events, 0);
     ck_assert_uint_le(rig.most_held_bytes, limit);
     finish();
@@ -42,7 +53,8 @@ START_TEST(follows_the_model_when_the_nth_request_fails)
     for (bool was_reached = true; was_reached; failing++) {
         rig.first_refused = failing;
         rig.last_refused = _i == 0 ? failing : SIZE_MAX;
-        mutate((rgc_config){.chunk_size = (size_t)128 * KIB}, 300, full_run() ? 2000 : 250, 6000);
+        mutate((rgc_config){.chunk_size = (size_t)128 * KIB, .compacts = true}, 300,
+               full_run() ? 2000 : 250, 6000);
         was_reached = rig.requests >= failing;
         finish();
     }
@@ -55,6 +67,9 @@ void add_mutator_tests(Suite *suite)
     TCase *tests = test_case(suite, "mutators");
     tcase_add_loop_test(tests, follows_the_model, 0, 4);
     tcase_add_loop_test(tests, follows_the_model_under_stress, 0, 2);
-    tcase_add_test(tests, follows_the_model_at_a_limit);
+    tcase_add_loop_test(tests, follows_the_model_at_a_limit, 0, 2);
+    if (RGC_COMPACTION) {
+        tcase_add_loop_test(tests, follows_the_model_as_objects_move, 0, 2);
+    }
     tcase_add_loop_test(tests, follows_the_model_when_the_nth_request_fails, 0, 2);
 }

@@ -98,6 +98,8 @@ START_TEST(a_backtrace_sees_no_trampoline)
 }
 END_TEST
 
+const char RGC_CHOICES = 0; // the collector is not linked
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("kernel host");

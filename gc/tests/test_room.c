@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const size_t span_slot_kib[] = {12, 20, 24, 40, 48, 80};
+static const size_t span_slot_kib[] = {12, 24, 28, 40, 48, 208};
 
 enum {
     SPAN_SIZES = sizeof span_slot_kib / sizeof *span_slot_kib,
@@ -20,20 +20,56 @@ static uint32_t length_that_fills(shape of, size_t slot_size)
     return length;
 }
 
-START_TEST(no_size_wastes_more_than_a_third)
+// Objects of one size are allocated until they first need more memory than a few spans have.
+START_TEST(no_size_wastes_more_than_an_eighth)
 {
-    const size_t count = 48;
-    start((rgc_config){.smallest_budget = (size_t)64 * MIB});
-    for (uint32_t length = 2 * KIB; length <= 160 * KIB; length += 2 * KIB) {
-        for (size_t index = 0; index < count; index++) {
-            rig.roots[index] = make(BYTES, length);
+    start_calmly((rgc_config){.smallest_budget = (size_t)64 * MIB});
+    for (size_t slot_size = 256; slot_size <= (size_t)300 * KIB;) {
+        uint32_t length = length_that_fills(BYTES, slot_size + RGC_GRANULE);
+        size_t count = 0;
+        uint64_t allocated_before = statistics().allocated_bytes;
+        for (; count * length < (size_t)4 * MIB; count++) {
+            make(BYTES, length);
         }
+        size_t next_slot_size = (size_t)(statistics().allocated_bytes - allocated_before) / count;
         collect(RGC_FULL);
-        size_t partly_used = length < 8 * KIB ? RGC_BLOCK_SIZE : 0;
-        ck_assert_uint_le(statistics().last.heap_bytes, count * length * 4 / 3 + partly_used);
-        memset(rig.roots, 0, sizeof rig.roots);
-        collect(RGC_FULL);
+        size_t partly_used = next_slot_size < (size_t)4 * KIB ? RGC_BLOCK_SIZE : 8 * next_slot_size;
+        size_t taken = (size_t)statistics().last.heap_bytes_before - partly_used;
+        ck_assert_uint_ge(count * (slot_size + RGC_GRANULE), taken - taken / 8);
+        slot_size = next_slot_size; // so the next size is the worst of its class
     }
+}
+END_TEST
+
+START_TEST(a_thread_holds_little_more_than_it_uses)
+{
+    enum {
+        THREADS = 200,
+        SIZES = 30
+    };
+    static rgc_thread threads[THREADS];
+    start_calmly((rgc_config){.smallest_budget = (size_t)64 * MIB});
+    for (size_t index = 0; index < THREADS; index++) {
+        rgc_attach(rig.heap, &threads[index]);
+        for (uint32_t size = 0; size < SIZES; size++) {
+            require(rgc_new_array(&threads[index], type_of(BYTES), size * 16, 0) != NULL);
+        }
+    }
+    ck_assert_uint_lt(rig.held_bytes, (size_t)THREADS * SIZES * KIB);
+    ck_assert_uint_eq(collect(RGC_FULL), (size_t)THREADS * SIZES);
+}
+END_TEST
+
+START_TEST(garbage_beside_a_large_old_heap_takes_little_memory)
+{
+    const size_t old_size = (size_t)128 * MIB;
+    start_calmly((rgc_config){0});
+    rig.roots[0] = make(BYTES, old_size);
+    collect(RGC_FULL);
+    while (statistics().collections < 4) {
+        make(BYTES, 1000);
+    }
+    ck_assert_uint_lt(rig.most_held_bytes, old_size + old_size / 3);
 }
 END_TEST
 
@@ -80,13 +116,14 @@ END_TEST
 START_TEST(a_deferred_slot_of_a_span_is_scanned)
 {
     start((rgc_config){.poison = true, .smallest_budget = (size_t)256 * MIB});
-    uint32_t length = length_that_fills(REFERENCES, (size_t)20 * KIB);
+    uint32_t length = length_that_fills(REFERENCES, (size_t)24 * KIB);
     const uint32_t width = 200;
     const size_t links = 3;
     for (size_t link = 0; link < links; link++) {
         void *wide = make(REFERENCES, width + 1);
         void **places = elements(wide);
         for (uint32_t index = 0; index < width; index++) {
+            make(REFERENCES, length);
             make(REFERENCES, length);
             make(REFERENCES, length);
             store(&places[index], make(REFERENCES, length));
@@ -96,7 +133,7 @@ START_TEST(a_deferred_slot_of_a_span_is_scanned)
         rig.roots[0] = wide;
     }
     refuse_all_pages();
-    ck_assert_uint_eq(collect(RGC_FULL), 2 * links * width);
+    ck_assert_uint_eq(collect(RGC_FULL), 3 * links * width);
     ck_assert_uint_gt(statistics().last.mark_stack_overflows, 0);
 }
 END_TEST
@@ -143,15 +180,23 @@ END_TEST
 
 void add_room_tests(Suite *suite)
 {
-    if (RGC_HEAP != RGC_HEAP_BLOCKS || RGC_MINIMAL) {
+    if (RGC_HEAP != RGC_HEAP_BLOCKS) {
         return;
     }
     TCase *tests = test_case(suite, "room");
     tcase_add_checked_fixture(tests, NULL, finish);
-    tcase_add_test(tests, no_size_wastes_more_than_a_third);
+    tcase_add_test(tests, no_size_wastes_more_than_an_eighth);
+    if (RGC_THREADS) {
+        tcase_add_test(tests, a_thread_holds_little_more_than_it_uses);
+    }
     tcase_add_loop_test(tests, each_slot_of_a_span_lives_and_dies_alone, 0, SPAN_SIZES);
     tcase_add_loop_test(tests, every_slot_of_a_span_has_its_cards_scanned, 0, SPAN_SIZES);
     tcase_add_test(tests, a_deferred_slot_of_a_span_is_scanned);
-    tcase_add_test(tests, one_size_does_not_take_the_last_blocks);
-    tcase_add_test(tests, a_soft_limit_holds_back_garbage_but_refuses_nothing);
+    if (RGC_GENERATIONS) {
+        tcase_add_test(tests, garbage_beside_a_large_old_heap_takes_little_memory);
+    }
+    if (RGC_RATIONING) {
+        tcase_add_test(tests, one_size_does_not_take_the_last_blocks);
+        tcase_add_test(tests, a_soft_limit_holds_back_garbage_but_refuses_nothing);
+    }
 }

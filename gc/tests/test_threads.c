@@ -78,7 +78,7 @@ static rgc_thread *create(rgc_config config, worker *main_thread)
 
 // --- Lists that pass between threads
 
-static void check_list(const node *item)
+static void check_traded_list(const node *item)
 {
     for (uint64_t value = LIST_LENGTH; item != NULL; item = item->left, value--) {
         require(item->value == value && ((const rgc_object *)item->right)->length == value * 9);
@@ -87,7 +87,7 @@ static void check_list(const node *item)
 }
 
 // A thread that signals stop keeps its list only in locals.
-static node *build_list(rgc_thread *thread, worker *self)
+static node *build_traded_list(rgc_thread *thread, worker *self)
 {
     node *list = NULL;
     for (uint32_t value = 1; value <= LIST_LENGTH; value++) {
@@ -120,7 +120,7 @@ static void *trade_lists(void *argument)
     worker *self = argument;
     rgc_thread *thread = attach(self);
     for (size_t round = 0; round < rounds(); round++) {
-        node *list = build_list(thread, self);
+        node *list = build_traded_list(thread, self);
         rgc_handle *handle = rgc_handle_new(heap, RGC_HANDLE_STRONG, list, NULL);
         rgc_handle *weak = rgc_handle_new(heap, RGC_HANDLE_SHORT_WEAK, list, NULL);
         void **shelf = elements(rgc_handle_get(shelves));
@@ -132,8 +132,8 @@ static void *trade_lists(void *argument)
             rgc_collect(thread, round % 256 ? RGC_MINOR : RGC_FULL);
         }
         rgc_posix_safepoint();
-        check_list(taken);
-        check_list(rgc_handle_get(handle));
+        check_traded_list(taken);
+        check_traded_list(rgc_handle_get(handle));
         require(rgc_handle_get(weak) == rgc_handle_get(handle));
         rgc_handle_free(heap, handle);
         rgc_handle_free(heap, weak);

@@ -1,5 +1,5 @@
-// While a heap grows, a tenth of the program's time or more goes to the kernel's clearing of new
-// pages. With a processor to spare, a thread has that done for the next few chunks in advance.
+#include "spare_chunks.h"
+
 #include "../../dotnet/system/heap.h"
 #include "settings.h"
 
@@ -24,7 +24,7 @@ static struct {
 static void *prepare_chunk(void)
 {
     size_t size = rgc_get_config(rgc_dotnet_heap)->chunk_size;
-    volatile char *chunk = rgc_posix_map_pages(size, RGC_BLOCK_SIZE);
+    volatile char *chunk = rgc_posix_acquire_dense_pages(NULL, size, RGC_BLOCK_SIZE);
     for (size_t offset = 0; chunk != NULL && offset < size; offset += RGC_PAGE_SIZE) {
         chunk[offset] = 0;
     }
@@ -73,17 +73,13 @@ static void *take_spare(void)
 
 static bool may_be_spare(size_t size)
 {
-    if (rgc_dotnet_heap == NULL) {
-        return false;
-    }
     // Spares lie outside the heap's limit, so there are none where it has one.
     const rgc_config *config = rgc_get_config(rgc_dotnet_heap);
     return size == config->chunk_size && config->helpers.count != 0 && aot_configured.limit == 0;
 }
 
-void *rgc_host_acquire_pages(void *host, size_t size, size_t alignment)
+void *aot_acquire_dense_pages(void *host, size_t size, size_t alignment)
 {
-    (void)host;
     void *chunk = may_be_spare(size) ? take_spare() : NULL;
-    return chunk != NULL ? chunk : rgc_posix_map_pages(size, alignment);
+    return chunk != NULL ? chunk : rgc_posix_acquire_dense_pages(host, size, alignment);
 }

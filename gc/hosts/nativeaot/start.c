@@ -10,6 +10,7 @@
 #include "roots.h"
 #include "runtime.h"
 #include "settings.h"
+#include "spare_chunks.h"
 #include "threads.h"
 
 #include <rigel/gc_posix.h>
@@ -71,6 +72,8 @@ static void start_heap(void)
         .discard_pages = rgc_posix_discard_pages,
         .finalize_eagerly = finalize_eagerly,
         .is_counted = is_counted,
+        .page_size = rgc_posix_page_size(),
+        .acquire_dense_pages = aot_acquire_dense_pages,
     };
     rgc_dotnet_configure(&config, &rgc_dotnet_program.methods);
     rgc_heap *heap = rgc_create(&config);

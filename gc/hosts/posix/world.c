@@ -381,6 +381,12 @@ rgc_heap *rgc_posix_create(const rgc_config *config)
     if (completed.discard_pages == NULL) {
         completed.discard_pages = rgc_posix_discard_pages;
     }
+    if (completed.acquire_dense_pages == NULL) {
+        completed.acquire_dense_pages = rgc_posix_acquire_dense_pages;
+    }
+    if (completed.page_size == 0) {
+        completed.page_size = rgc_posix_page_size();
+    }
     world.owns_helpers = completed.helpers.run == NULL;
     if (world.owns_helpers) {
         completed.helpers = rgc_posix_start_helpers(completed.helpers.count);

@@ -98,16 +98,6 @@ static bool run_finalizers(void *new_object)
     return has_run;
 }
 
-// A finalizer's collection may have made the new object old, and its caller fills it in with no
-// barrier.
-static void dirty_cards_of(const char *object, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += (size_t)1 << RGC_CARD_SHIFT) {
-        *rgc_card_of(rgc_wasm_cards, object + offset) = 1;
-    }
-    *rgc_card_of(rgc_wasm_cards, object + size - 1) = 1;
-}
-
 // --- What may collect
 
 void *rgc_wasm_allocate_slowly(rgc_type type, uint32_t length, size_t size, uint32_t flags)
@@ -119,9 +109,9 @@ void *rgc_wasm_allocate_slowly(rgc_type type, uint32_t length, size_t size, uint
     if (object == NULL) {
         return rgc_allocate_slowly(&rgc_wasm_thread, type, length, size, flags);
     }
-    if (RGC_GENERATIONS) {
-        dirty_cards_of(object, size);
-    }
+    // A finalizer's collection may have made the new object old, and its caller fills it in with
+    // no barrier.
+    rgc_dirty_cards(rgc_wasm_cards, object, size);
     return object;
 }
 

@@ -1,5 +1,5 @@
-// A precise, non-moving garbage collector. This is what a host calls; rigel/gc_host.h is what it
-// provides, and rigel/gc_posix.h is a ready-made host.
+// A precise garbage collector. This is what a host calls; rigel/gc_host.h is what it provides,
+// and rigel/gc_posix.h is a ready-made host.
 //
 // Functions said to "wait" take the heap's lock, so a collection may run before they return.
 // The others never block. Every caller must be a thread that rgc_host_stop_world stops.
@@ -51,7 +51,7 @@ typedef struct rgc_config {
     bool verify;     // check the heap and the roots at each collection, and panic at a fault
 
     // Making a handle cannot collect, so it fails whenever garbage fills the limit. With this the
-    // table grows all the same; it still counts, and leaves that much less for objects.
+    // table of handles and finalizers lies outside the limit.
     bool handles_pass_limit;
 
     rgc_helpers helpers;
@@ -60,7 +60,7 @@ typedef struct rgc_config {
     void (*on_event)(void *host, const rgc_event *event);
 
     // Takes away the memory behind part of an acquired range, which must read as zeros afterwards.
-    // Without it, or with RGC_MINIMAL, memory goes back only as whole chunks empty.
+    // Without it, or without RGC_RATIONING, memory goes back only as whole chunks empty.
     void (*discard_pages)(void *host, void *pages, size_t size);
 
     // Offered each dead finalizable object during the collection. True: it is dealt with.
@@ -69,6 +69,25 @@ typedef struct rgc_config {
     // Asked during a collection whether the target of an RGC_HANDLE_COUNTED handle has references
     // from outside the heap. Without it such handles are long weak.
     bool (*is_counted)(void *host, void *object);
+
+    // Lets the blocks heap move objects. It updates fields and handles. An object keeps its address
+    // while a root or a pinned handle names it, and for good if it was allocated RGC_PINNED; so
+    // whoever holds an address across a collection must report it as a root. A collection that
+    // compacts calls rgc_host_scan_roots twice.
+    bool compacts;
+
+    // Bytes that the heap takes from the host at the start, within the limit, and keeps for
+    // allocations with RGC_USE_RESERVE. Until a collection has replaced what those took, the heap
+    // grows for no other. It is none if the host or the limit does not allow for it at the start.
+    size_t reserve;
+
+    // The least that the host can acquire or discard, if that is more than RGC_PAGE_SIZE. It is a
+    // power of two, and at most 2 MiB.
+    size_t page_size;
+
+    // Stands in for rgc_host_acquire_pages when small objects are about to fill all of the range,
+    // so that huge pages would waste nothing. Large objects are often used only in part.
+    void *(*acquire_dense_pages)(void *host, size_t size, size_t alignment);
 } rgc_config;
 
 enum {
@@ -93,10 +112,38 @@ typedef struct rgc_cursor {
 } rgc_cursor;
 
 #define RGC_LARGEST_INLINE_SLOT 256
+
 #if RGC_HEAP == RGC_HEAP_BLOCKS
-#define RGC_CURSOR_COUNT 114 // for each size class: without references, then with
+
+// A size class is a size of slot. There is one for each multiple of 8 bytes that is allocated
+// inline, and eight for each of the four doublings from there to 4 KiB. Each has two cursors: for
+// objects without references, and then for those with.
+#define RGC_INLINE_CLASS_COUNT (RGC_LARGEST_INLINE_SLOT / 8 + 1)
+#define RGC_CURSOR_COUNT (2 * (RGC_INLINE_CLASS_COUNT + 4 * 8))
+
+// Private: the slots that a thread has claimed for a cursor, in the block that the cursor is in.
+typedef struct rgc_buffer {
+    uint16_t first;      // the block knows nothing yet of the objects from here on
+    uint16_t next;       // the cursor has been given the free slots up to here
+    uint16_t zeroed_end; // the free slots from `next` up to here are zeroed
+    uint16_t end;
+} rgc_buffer;
+
+typedef struct rgc_buffers {
+    rgc_buffer of_cursor[RGC_CURSOR_COUNT];
+    uint64_t holes[2 * RGC_INLINE_CLASS_COUNT];
+    uint8_t doublings[RGC_CURSOR_COUNT];
+} rgc_buffers;
+
 #else
+
 #define RGC_CURSOR_COUNT 1
+
+// Private: what the heap needs to know of the memory that the cursor is in.
+typedef struct rgc_buffers {
+    uintptr_t word;
+} rgc_buffers;
+
 #endif
 
 // What the hosts that run C# remember of a thread. It is private to them, and starts as zeros.
@@ -136,8 +183,7 @@ typedef struct rgc_thread {
     struct rgc_thread *previous;
     uint64_t claimed_bytes;
     uint64_t reported_bytes;
-    uintptr_t buffers[RGC_CURSOR_COUNT];
-    uint64_t holes[RGC_CURSOR_COUNT];
+    rgc_buffers buffers;
 } rgc_thread;
 
 // Both wait. Any thread may call them for a `thread` that is not in use.
@@ -150,16 +196,18 @@ rgc_thread *rgc_first_thread(const rgc_heap *heap);
 // --- Allocation
 
 enum {
-    RGC_REFERENCES = 1,  // the type has references
-    RGC_FINALIZABLE = 2, // register the object for finalization
-    RGC_PINNED = 4,      // a long-lived buffer: the segments heap keeps these apart
-    RGC_NO_WAIT = 8,     // return null rather than take the lock
-    RGC_UNZEROED = 16,   // the elements of an array without references may hold anything
+    RGC_REFERENCES = 1,   // the type has references
+    RGC_FINALIZABLE = 2,  // register the object for finalization
+    RGC_PINNED = 4,       // the object never moves, and is kept apart from others
+    RGC_NO_WAIT = 8,      // return null rather than take the lock
+    RGC_UNZEROED = 16,    // the elements of an array without references may hold anything
+    RGC_USE_RESERVE = 32, // draw on rgc_config.reserve if nothing else is left
 };
 
 // Both return a zeroed object with its type and length set. When memory runs out, they collect
 // fully, raise RGC_EVENT_OUT_OF_MEMORY and return null; the heap stays usable. Both wait.
-// Types with a finalizer are registered for it. `flags` is zero or RGC_PINNED.
+// Types with a finalizer are registered for it. `flags` may have RGC_PINNED, RGC_UNZEROED and
+// RGC_USE_RESERVE.
 void *rgc_new(rgc_thread *thread, rgc_type type);
 void *rgc_new_array(rgc_thread *thread, rgc_type type, uint32_t length, uint32_t flags);
 
@@ -170,8 +218,12 @@ void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, si
 
 static inline rgc_cursor *rgc_cursor_for(rgc_thread *thread, size_t size_class, uint32_t flags)
 {
-    size_t index = RGC_CURSOR_COUNT > 1 ? 2 * size_class + (flags & RGC_REFERENCES) : 0;
-    return &thread->cursors[index];
+#if RGC_HEAP == RGC_HEAP_BLOCKS
+    return &thread->cursors[2 * size_class + (flags & RGC_REFERENCES)];
+#else
+    (void)size_class, (void)flags;
+    return thread->cursors;
+#endif
 }
 
 // A pointer bump, or null. A collection may interrupt it at any instruction, if that scans the
@@ -180,7 +232,7 @@ static inline void *rgc_try_allocate(rgc_thread *thread, rgc_type type, uint32_t
                                      size_t size, uint32_t flags)
 {
     size_t slot_size = rgc_slot_size(size);
-    if (size > RGC_LARGEST_INLINE_SLOT - (RGC_HEADER_SIZE == 0) ||
+    if (size > RGC_LARGEST_INLINE_SLOT - RGC_TRAILER_SIZE ||
         (flags & (RGC_FINALIZABLE | RGC_PINNED))) {
         return NULL;
     }
@@ -194,14 +246,14 @@ static inline void *rgc_try_allocate(rgc_thread *thread, rgc_type type, uint32_t
     if (length != 0) {
         object->length = length;
     }
-    if (RGC_THREADS) {
-        // The object exists once the cursor has moved: it must be whole by then, and in a register.
-        __asm__ volatile("" : "+m"(cursor->next) : "m"(object->type), "m"(object->length));
-        cursor->next = address + slot_size;
-        __asm__ volatile("" : "+r"(object) : "m"(cursor->next));
-    } else {
-        cursor->next = address + slot_size;
-    }
+#if RGC_THREADS
+    // The object exists once the cursor has moved: it must be whole by then, and in a register.
+    __asm__ volatile("" : "+m"(cursor->next) : "m"(object->type), "m"(object->length));
+    cursor->next = address + slot_size;
+    __asm__ volatile("" : "+r"(object) : "m"(cursor->next));
+#else
+    cursor->next = address + slot_size;
+#endif
     if (object == NULL) {
         __builtin_unreachable();
     }
@@ -227,27 +279,45 @@ static inline uint8_t *rgc_card_of(uint8_t *cards, const void *place)
     return &cards[((uintptr_t)place >> RGC_CARD_SHIFT) & (RGC_CARD_COUNT - 1)];
 }
 
+// Records that a reference has been stored at `place`.
+static inline void rgc_dirty_card(uint8_t *cards, const void *place)
+{
+#if !RGC_GENERATIONS
+    (void)cards, (void)place;
+#elif RGC_THREADS
+    __atomic_store_n(rgc_card_of(cards, place), 1, __ATOMIC_RELAXED);
+#else
+    *rgc_card_of(cards, place) = 1;
+#endif
+}
+
+// The same for each place in a range. No collection may come between the stores and this.
+static inline void rgc_dirty_cards(uint8_t *cards, const void *start, size_t size)
+{
+    uintptr_t end = (uintptr_t)start + size;
+    for (uintptr_t place = (uintptr_t)start; place < end;
+         place = (place | (RGC_CARD_SIZE - 1)) + 1) {
+        rgc_dirty_card(cards, (const void *)place);
+    }
+}
+
 // Stores a reference. Where only safepoints stop threads, the stores that fill in the object most
 // recently allocated may skip this until the next safepoint.
 static inline void rgc_store(uint8_t *cards, void *place, void *value)
 {
-    if (RGC_THREADS) {
-        __atomic_store_n((rgc_reference *)place, value, __ATOMIC_RELEASE);
-    } else {
-        *(rgc_reference *)place = value;
-    }
-    if (!RGC_GENERATIONS) {
-        return;
-    }
-    uint8_t *card = rgc_card_of(cards, place);
-    if (RGC_THREADS) {
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        __atomic_store_n(card, 1, __ATOMIC_RELAXED);
-        // Until the card is dirty, only this register may show that the object is alive.
-        __asm__ volatile("" : : "r"(value), "m"(*card));
-    } else {
-        *card = 1;
-    }
+#if RGC_THREADS
+    __atomic_store_n((rgc_reference *)place, value, __ATOMIC_RELEASE);
+#else
+    *(rgc_reference *)place = value;
+#endif
+#if RGC_THREADS && RGC_GENERATIONS
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    rgc_dirty_card(cards, place);
+    // Until the card is dirty, only this register may show that the object is alive.
+    __asm__ volatile("" : : "r"(value), "m"(*rgc_card_of(cards, place)));
+#else
+    rgc_dirty_card(cards, place);
+#endif
 }
 
 // memmove for memory that holds references: by whole words, with the barrier. The addresses and
@@ -275,12 +345,25 @@ void rgc_remove_roots(rgc_heap *heap, rgc_range *range);
 bool rgc_add_frozen(rgc_heap *heap, rgc_range *segment);
 void rgc_remove_frozen(rgc_heap *heap, rgc_range *segment);
 
+// Once rgc_remove_frozen has returned, no call of this is still reading that rgc_range.
 bool rgc_is_frozen(const rgc_heap *heap, const void *address);
 
 // --- Collection
 
-// Waits. Without generations a minor collection is a full one; the bump heap does nothing.
+// Waits. The kind is a minimum: a minor collection is a full one if that is due, or if there are no
+// generations. The bump heap does nothing.
 void rgc_collect(rgc_thread *thread, rgc_collection_kind kind);
+
+// Whether most of what leads to a collection of this kind has happened: for a minor one allocation,
+// and for a full one the growth of what is old.
+bool rgc_is_due(const rgc_heap *heap, rgc_collection_kind kind);
+
+// Promises that only rgc_collect will collect until objects of `object_bytes` in all, by
+// rgc_slot_size, have been allocated on any number of threads. Returns false, promising nothing, if
+// the limit has no room for them. It waits, and first collects if that is due or the limit needs
+// it. The promise lasts until it is used up, or until rgc_end_no_collections, which does not wait.
+bool rgc_begin_no_collections(rgc_thread *thread, uint64_t object_bytes);
+void rgc_end_no_collections(rgc_heap *heap);
 
 // Whether only a full collection can free this heap object. False without generations.
 bool rgc_is_old(const rgc_heap *heap, const void *object);
@@ -297,7 +380,7 @@ void rgc_set_budget(rgc_heap *heap, uint64_t bytes);
 bool rgc_set_limit(rgc_heap *heap, size_t limit);
 
 // From the next plan on, which each collection makes as it ends, the heap collects more often to
-// stay within this size. No allocation fails for it. Zero is none; RGC_MINIMAL ignores it.
+// stay within this size. No allocation fails for it. Zero is none. It needs RGC_RATIONING.
 void rgc_set_soft_limit(rgc_heap *heap, size_t bytes);
 
 // --- Statistics

@@ -1,7 +1,8 @@
 // Handles and finalizers, by .NET's rules. They need RGC_LIFETIME.
 //
 // Nothing here takes the heap's lock or collects, and only a growing table calls the host for
-// memory. A collection may interrupt any of it, on the terms of rgc_try_allocate.
+// memory. A collection may interrupt any of it, on the terms of rgc_try_allocate, except that
+// entries are taken from the table and the queue inside a critical region.
 #ifndef RIGEL_GC_LIFETIME_H
 #define RIGEL_GC_LIFETIME_H
 

@@ -40,6 +40,7 @@ enum {
     // The word before an object is zeroed with it and then belongs to the runtime. The collector
     // uses only the bit that the runtime sets aside to suppress finalization.
     RGC_HEADER_SIZE = 8,
+    RGC_TRAILER_SIZE = 0,
     RGC_SMALLEST_SLOT = 24,
 };
 
@@ -60,6 +61,7 @@ typedef uint32_t rgc_type;
 
 enum {
     RGC_HEADER_SIZE = 0,
+    RGC_TRAILER_SIZE = 1, // the byte after an object is the collector's
     RGC_SMALLEST_SLOT = RGC_TYPE_ID_SMALLEST_SLOT,
 };
 
@@ -88,10 +90,9 @@ static inline uint64_t rgc_size_of(rgc_type type, uint32_t length)
     return layout->base_size + (uint64_t)layout->element_size * length;
 }
 
-// A slot is at least one byte longer than its object. That byte is the collector's.
 static inline size_t rgc_slot_size(size_t object_size)
 {
-    size_t size = (object_size + RGC_GRANULE) & -(size_t)RGC_GRANULE;
+    size_t size = (object_size + RGC_TRAILER_SIZE + RGC_GRANULE - 1) & -(size_t)RGC_GRANULE;
     return size < RGC_SMALLEST_SLOT ? (size_t)RGC_SMALLEST_SLOT : size;
 }
 

@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 // Creates the heap. `config` may be null. Unless it has its own, the host supplies discard_pages,
-// and helpers.count threads for marking. Returns null if there is no memory or a heap exists.
+// acquire_dense_pages, page_size, and helpers.count threads for marking. Returns null if there is
+// no memory or a heap exists.
 rgc_heap *rgc_posix_create(const rgc_config *config);
 
 // Every other thread must have detached or exited.
@@ -57,8 +58,11 @@ void rgc_posix_scan_words(void **low, void **high, stackwalk_visitor visit, void
 // What pages.c's rgc_host_acquire_pages returns. That hook is weak, so a host can add to it.
 void *rgc_posix_map_pages(size_t size, size_t alignment);
 
-// For rgc_config.discard_pages.
+// For the fields of rgc_config with the same names. The dense pages come from
+// rgc_host_acquire_pages, and are huge ones where the system has those.
 void rgc_posix_discard_pages(void *host, void *pages, size_t size);
+void *rgc_posix_acquire_dense_pages(void *host, size_t size, size_t alignment);
+size_t rgc_posix_page_size(void);
 
 // Starts up to `count` threads, for rgc_config.helpers. The result says how many there are.
 rgc_helpers rgc_posix_start_helpers(uint32_t count);

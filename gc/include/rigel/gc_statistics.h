@@ -9,9 +9,10 @@ extern "C" {
 #endif
 
 typedef enum rgc_collection_kind {
-    RGC_MINOR,    // frees only objects allocated since the last collection
-    RGC_FULL,     // frees every unreachable object
-    RGC_THOROUGH, // full, and gives the host all the empty memory that it can
+    RGC_MINOR,      // frees only objects allocated since the last collection
+    RGC_FULL,       // frees every unreachable object, and compacts if much memory is wasted
+    RGC_THOROUGH,   // compacting, and gives the host all the empty memory that it can
+    RGC_COMPACTING, // full, and compacts if rgc_config.compacts allows
 } rgc_collection_kind;
 
 typedef enum rgc_reason {
@@ -38,6 +39,7 @@ typedef struct rgc_collection {
     uint64_t pinned_objects;       // pinned handles, and exact roots that pinned a heap object
     uint64_t queued_finalizers;    // by this collection
     uint64_t mark_stack_overflows; // objects that had to be found again for lack of memory
+    uint64_t moved_bytes;          // by compaction
 } rgc_collection;
 
 typedef struct rgc_statistics {
@@ -54,6 +56,7 @@ typedef struct rgc_statistics {
     uint64_t total_pause_nanoseconds;
     uint64_t longest_pause_nanoseconds;
     rgc_collection last;
+    uint64_t reserve_bytes; // what is left of rgc_config.reserve
 } rgc_statistics;
 
 // All are raised under the heap's lock.

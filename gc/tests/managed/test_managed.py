@@ -29,6 +29,7 @@ BARRIERS = [f"RhpAssignRef{SUFFIX}", f"RhpCheckedAssignRef{SUFFIX}", f"RhpByRefA
 HANDLE_FUNCTIONS = r"rgc_handle_(new|free|at)|rgc_(take|give|push)_handle|pop_handle"
 INCLUDES = [f"-I{ROOT / folder}" for folder in
             ("gc/include", "stackwalk/include", "gcinfo/include")]
+CORE_SOURCES = [f"gc/{folder}/*.c" for folder in ("pages", "barrier", "trace", "lifetime", "cycle")]
 
 
 def compile_as_one(name, patterns, *flags):
@@ -50,7 +51,7 @@ def shared_objects():
 
 @functools.cache
 def collector_objects(heap):
-    parts = {"core": ["gc/src/*.c", "gc/heaps/*.c"], "abi": ["gc/abi/*.c"],
+    parts = {"core": [*CORE_SOURCES, f"gc/spaces/{heap}/*.c"], "abi": ["gc/abi/*.c"],
              "dotnet": ["gc/dotnet/**/*.c"],
              "host": ["gc/hosts/posix/*.c"], "driver": ["gc/tests/managed/driver.c"]}
     return [compile_as_one(f"{heap}-{part}", patterns, f"-DRGC_HEAP=RGC_HEAP_{heap.upper()}",

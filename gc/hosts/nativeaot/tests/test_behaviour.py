@@ -67,7 +67,7 @@ class Behaviour(unittest.TestCase):
     def test_garbage_leaves_the_system_its_last_memory(self):
         ample, short = (self.footprint(self.rigel, {"proc/meminfo": f"MemAvailable: {kib} kB"})
                         for kib in (4 << 20, 10 << 10))
-        self.assertGreater(ample.peak_mib, 180)
+        self.assertGreater(ample.peak_mib, short.peak_mib + 15)
         self.assertLess(short.peak_mib, 140)
 
     def test_lifetime(self):

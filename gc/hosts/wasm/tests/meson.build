@@ -12,29 +12,36 @@ foreach folder : ['gc/hosts/wasm/tests/support', 'testing', 'gc/include', 'stack
   test_args += '-I' + meson.project_source_root() / folder
 endforeach
 
+# The drop-in's own choices, for the files that include the collector's headers and not its one.
+with_dropin = ['-include', meson.project_source_root() / 'dropin/wasm_defaults.h']
+
 libc = ['support/libc.c', '../../../../testing/seeded.c']
 
 # Each module's sources, and its arguments.
 modules = {'wasm32-malloc': [
-  ['test_malloc.c', gc_test_types, wasm_dropin], ['--target=wasm32', '-L/usr/lib/wasm32-wasi', '-lc'],
+  ['test_malloc.c', gc_test_types, wasm_dropin],
+  [with_dropin, '--target=wasm32', '-L/usr/lib/wasm32-wasi', '-lc'],
 ]}
 foreach name, choice : {'blocks': [], 'generations': '-DRGC_GENERATIONS=1',
                         'segments': gc_heap_args['segments'],
-                        'bump': gc_heap_args['bump'] + '-DRGC_ACCOUNTING=0'}
+                        'bump': gc_heap_args['bump']}
   modules += {'wasm32-minimal-' + name: [
     ['test_minimal.c', 'linear_memory.c', gc_test_types, wasm_dropin, libc],
-    ['--target=wasm32', '-Oz', '-DRGC_MINIMAL=1', choice],
+    [with_dropin, '--target=wasm32', '-Oz', '-DRGC_MINIMAL=1', choice],
   ]}
 endforeach
 # 12 GiB is what linear_memory.c expects of wasm64.
 foreach target, limit : {'wasm32': [], 'wasm64': '-Wl,--max-memory=12884901888'}
   args = ['--target=' + target, limit]
   modules += {target + '-shadow': [
-    [shadow_test_source, '../../../../stackwalk/src/shadow/shadow.c', '../pages.c', libc], args,
+    [shadow_test_source, '../../../../stackwalk/src/shadow/shadow.c', '../pages.c',
+     'support/no_collector.c', libc],
+    args,
   ]}
   foreach heap, heap_args : gc_heap_args
     modules += {target + '-host-' + heap: [
-      ['test_wasm_host.c', 'linear_memory.c', gc_test_types, wasm_dropin, libc], [args, heap_args],
+      ['test_wasm_host.c', 'linear_memory.c', gc_test_types, wasm_dropin, libc],
+      [with_dropin, args, heap_args],
     ]}
     if heap != 'bump'
       modules += {target + '-collector-' + heap: [

@@ -35,11 +35,10 @@ START_TEST(survivors_stay_whole_among_garbage)
 }
 END_TEST
 
-START_TEST(a_limit_is_kept_or_refused)
+START_TEST(a_limit_is_kept)
 {
     rgc_heap *heap = rgc_wasm_create(&(rgc_config){.limit = LIMIT}, NULL);
-    ck_assert((heap != NULL) == RGC_ACCOUNTING);
-    ck_assert(heap == NULL || rgc_wasm_new_array(type_of(BYTES), LIMIT) == NULL);
+    ck_assert(heap != NULL && rgc_wasm_new_array(type_of(BYTES), LIMIT) == NULL);
 }
 END_TEST
 
@@ -48,7 +47,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("minimal");
     TCase *tests = test_case(suite, "minimal");
     tcase_add_test(tests, survivors_stay_whole_among_garbage);
-    tcase_add_test(tests, a_limit_is_kept_or_refused);
+    tcase_add_test(tests, a_limit_is_kept);
     add_linear_memory_tests(suite);
     return suite;
 }
