@@ -7,6 +7,7 @@ import subprocess
 import sys
 import urllib.request
 import zipfile
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,10 +18,17 @@ sys.path.insert(0, str(HERE.parents[1] / "fixtures"))
 
 import toolchain  # noqa: E402
 
+ROUNDS = int(os.environ.get("RIGEL_ROUNDS", 5))
 LONGEST_RUN_SECONDS = 1800
 MILLISECONDS_IN = {"us": 0.001, "ms": 1.0, "s": 1000.0}
 
 Environment = Mapping[str, str]
+Contender = tuple[Path, Environment]
+
+
+def make_package(build_folder: Path) -> Path:
+    subprocess.run(["ninja", "-C", build_folder, "nupkg"], check=True, stdout=sys.stderr)
+    return max(build_folder.glob("Rigel.GC.*.nupkg"), key=os.path.getmtime)
 
 
 def unpack_package(nupkg: Path, folder: Path) -> Path:
@@ -60,15 +68,38 @@ def workloads_of(program: Path) -> list[str]:
     return toolchain.run(program).split()
 
 
-def run_workload(program: Path, workload: str, environment: Environment, percent: int = 100) -> Run:
-    """Raises CalledProcessError if it fails, as it does when memory runs out."""
+def run_workload(program: Path, workload: str, environment: Environment, percent: int = 100,
+                 seconds: float = LONGEST_RUN_SECONDS) -> Run:
+    """Raises CalledProcessError if it fails, as when memory runs out, or outlasts `seconds`."""
     # Not through wait4, where a child's peak starts from this process's.
     result = subprocess.run(
-        ["/usr/bin/time", "-f", "%U %S %M", program, workload, str(percent)], capture_output=True,
-        text=True, env={**os.environ, **environment}, timeout=LONGEST_RUN_SECONDS, check=True)
+        ["/usr/bin/time", "-f", "%U %S %M", "timeout", f"{seconds:.1f}", program, workload,
+         str(percent)], capture_output=True, text=True, env={**os.environ, **environment},
+        check=True)
     checksum, elapsed, paused = result.stdout.split()
     user, system, peak = map(float, result.stderr.split()[-3:])
     return Run(checksum, float(elapsed), float(paused), (user + system) * 1000, peak / 1024)
+
+
+def median_run(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.milliseconds)[len(runs) // 2]
+
+
+def race(workload: str, contenders: dict[str, Contender]) -> dict[str, Run]:
+    runs: dict[str, list[Run]] = {name: [] for name in contenders}
+    order = deque(contenders.items())
+    for _ in range(ROUNDS):
+        # A run is quicker on memory that the one before has just freed.
+        order.rotate()
+        for name, (program, environment) in order:
+            runs[name].append(run_workload(program, workload, environment))
+    if len({run.checksum for series in runs.values() for run in series}) != 1:
+        sys.exit(f"{workload}: the collectors' results differ")
+    return {name: median_run(series) for name, series in runs.items()}
+
+
+def hard_limit(mebibytes: float) -> Environment:
+    return {"DOTNET_GCHeapHardLimit": f"{round(mebibytes * 2**20):x}"}
 
 
 @dataclass(frozen=True)
