@@ -32,11 +32,11 @@ foreach name : ['stepping', 'walks', 'hosts', 'damage', 'threads']
   )
 endforeach
 
-test('windows-arm64', executable('test_windows_arm64', 'test_windows_arm64.c',
-  dependencies: sanitized_stackwalk_dep), suite: 'stackwalk')
-
-test('program', executable('test_program', 'test_program.c',
-  dependencies: sanitized_stackwalk_dep), suite: 'stackwalk')
+foreach name : ['instruction', 'program', 'windows-arm64']
+  program = 'test_' + name.underscorify()
+  test(name, executable(program, program + '.c', dependencies: sanitized_stackwalk_dep),
+    suite: 'stackwalk')
+endforeach
 
 print_rules = executable('print_rules', 'print_rules.c', dependencies: [stackwalk_dep, fixtures_dep])
 test('tables', python, args: [files('compare_tables.py'), print_rules], suite: 'stackwalk',
