@@ -15,6 +15,7 @@ enum {
     STOCK_FINALIZABLE = 1,
     STOCK_HAS_REFERENCES = 2,
     STOCK_ZEROING_OPTIONAL = 16,
+    STOCK_PINNED_HEAP = 64,
     // After exhaustion, enough for the runtime to throw and to report an exception.
     RECOVERY_BYTES = 256 << 10,
     // Longer ones are left to the runtime, which knows the limits on length.
@@ -64,6 +65,7 @@ void *aot_allocate(void *self, void *context, size_t size, uint32_t flags)
     }
     uint32_t our_flags = (flags & STOCK_FINALIZABLE ? RGC_FINALIZABLE : 0) |
                          (flags & STOCK_HAS_REFERENCES ? RGC_REFERENCES : 0) |
+                         (flags & STOCK_PINNED_HEAP ? RGC_PINNED : 0) |
                          (flags & STOCK_ZEROING_OPTIONAL ? RGC_UNZEROED : 0);
     void *object = rgc_allocate(aot_thread(), NULL, 0, size, our_flags);
     if (object == NULL && size <= RGC_BLOCK_SIZE / 2 && !aot_release_reserve()) {

@@ -72,6 +72,7 @@ static void start_heap(void)
         .discard_pages = rgc_posix_discard_pages,
         .finalize_eagerly = finalize_eagerly,
         .is_counted = is_counted,
+        .compacts = true,
         .page_size = rgc_posix_page_size(),
         .acquire_dense_pages = aot_acquire_dense_pages,
     };
