@@ -34,7 +34,7 @@ pkgconfig.generate(stackwalk_installed,
   requires: gcinfo_installed,
 )
 pkgconfig.generate(gc_library,
-  description: 'A precise, non-moving garbage collector for NativeAOT and other runtimes',
+  description: 'A precise garbage collector for NativeAOT and other runtimes',
   requires: stackwalk_installed,
   extra_cflags: gc_args,
 )

@@ -14,6 +14,9 @@ enum {
     BINDINGS,
     FUNCTION,
     ARGUMENTS,
+    // Places in two lists. The lists keep them alive, but only a frame keeps them from moving.
+    FIRST_CURSOR,
+    SECOND_CURSOR,
     SLOT_COUNT,
 };
 
@@ -202,6 +205,8 @@ static void evaluate_arguments(void **frame)
     object *last = NULL;
     frame[ARGUMENTS] = NULL;
     for (object *rest = ((object *)frame[EXPRESSION])->rest; rest != NULL; rest = rest->rest) {
+        frame[FIRST_CURSOR] = rest;
+        frame[SECOND_CURSOR] = last;
         object *link = join(PAIR, evaluate(expect(PAIR, rest)->first, frame[BINDINGS]), NULL);
         rgc_wasm_store(last != NULL ? (void *)&last->rest : &frame[ARGUMENTS], link);
         last = link;
@@ -210,10 +215,12 @@ static void evaluate_arguments(void **frame)
 
 static void bind_arguments(void **frame, const object *closure)
 {
-    const object *argument = frame[ARGUMENTS];
+    object *argument = frame[ARGUMENTS];
     object *parameter = item(closure->first, 0);
     frame[BINDINGS] = closure->rest;
     for (; parameter != NULL && argument != NULL; parameter = parameter->rest) {
+        frame[FIRST_CURSOR] = parameter;
+        frame[SECOND_CURSOR] = argument;
         object *binding = join(PAIR, expect(PAIR, parameter)->first, argument->first);
         frame[BINDINGS] = join(PAIR, binding, frame[BINDINGS]);
         argument = argument->rest;

@@ -4,7 +4,7 @@
 
 IMPORT(dropForeign) void drop_foreign(uint32_t id);
 
-EXPORT(start) bool start(uint32_t limit_mib, bool stress);
+EXPORT(start) bool start(uint32_t limit_mib, bool stress, bool compacts);
 EXPORT(collect) double collect(void);
 EXPORT(makeNil) rgc_handle *make_nil(void);
 EXPORT(makeAtom) rgc_handle *make_atom(kind of, double value);
@@ -33,10 +33,11 @@ static void finalize(void *foreign)
     drop_foreign(((object *)foreign)->id);
 }
 
-bool start(uint32_t limit_mib, bool stress)
+bool start(uint32_t limit_mib, bool stress, bool compacts)
 {
     rgc_config config = {.limit = (size_t)limit_mib << 20,
                          .handles_pass_limit = true,
+                         .compacts = compacts,
                          .stress = stress,
                          .verify = stress};
     return rgc_wasm_create(&config, finalize) != NULL;

@@ -24,7 +24,7 @@ export class LispError extends Error {}
 /**
  * @typedef {object} Exports
  * @property {WebAssembly.Global} __stack_pointer
- * @property {(limitMib: number, stress: boolean) => boolean} start
+ * @property {(limitMib: number, stress: boolean, compacts: boolean) => boolean} start
  * @property {() => number} collect
  * @property {() => Handle} makeNil
  * @property {(kind: number, value: number) => Handle} makeAtom
@@ -65,12 +65,12 @@ export class Lisp {
 
     /**
      * @param {WebAssembly.Module} module
-     * @param {{limitMib?: number, stress?: boolean}} options
+     * @param {{limitMib?: number, stress?: boolean, compacts?: boolean}} options
      */
-    constructor(module, { limitMib = 0, stress = false } = {}) {
+    constructor(module, { limitMib = 0, stress = false, compacts = false } = {}) {
         const { exports } = new WebAssembly.Instance(module, { lisp: this.#imports() });
         this.#module = /** @type {Exports} */ (/** @type {unknown} */ (exports));
-        if (!this.#module.start(limitMib, stress)) {
+        if (!this.#module.start(limitMib, stress, compacts)) {
             throw new LispError(FAILURES[0]);
         }
         KEYWORDS.forEach((name) => this.#symbol(name));

@@ -46,7 +46,7 @@ static rgc_ephemeron **bucket_of(const rgc_ephemerons *ephemerons, uintptr_t key
     size_t page_hash = (size_t)(key / RGC_PAGE_SIZE * golden_ratio >> RGC_WORD_BITS / 2);
     size_t count = buckets_size(ephemerons->buckets) / sizeof(void *);
     RIGEL_ASSERT(count != 0);
-    size_t hash = key / RGC_TYPE_ID_SMALLEST_SLOT + page_hash;
+    size_t hash = key / ((size_t)2 * RGC_GRANULE) + page_hash;
     return &buckets_start(ephemerons->buckets)[hash & (count - 1)];
 }
 

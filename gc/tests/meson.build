@@ -9,6 +9,7 @@ gc_suite_sources = gc_model_sources + files(
   'test_budget.c',
   'test_compaction.c',
   'test_inspection.c',
+  'test_interface.c',
   'test_lifetime.c',
   'test_memory.c',
   'test_mutator.c',
@@ -67,6 +68,11 @@ endforeach
 test('policy', executable('policy', 'test_policy.c', '../cycle/policy.c',
   include_directories: gc_include,
   dependencies: [testing_dep, sanitizers_dep],
+), suite: 'gc')
+
+# Without sanitizers, whose own memory would hide what is resident.
+test('posix-pages', executable('posix-pages', 'test_posix_pages.c', gc_test_types,
+  dependencies: [testing_dep, gc_dep],
 ), suite: 'gc')
 
 # As a user builds it, since it is the optimiser that decides what stays in registers.

@@ -1,6 +1,7 @@
 // A whole program for test_switches.py. It defines only the hooks that its switches call for, and
 // exits with zero if a list survives among garbage.
 #include <rigel/gc_host.h>
+#include <rigel/gc_lifetime.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,12 @@ typedef struct cell {
     uint32_t value;
     struct cell *next;
 } cell;
+
+_Static_assert(!RGC_MINIMAL || RGC_GENERATIONS + RGC_COMPACTION + RGC_THREADS + RGC_LIFETIME +
+                                       RGC_STATISTICS + RGC_DEBUGGING + RGC_RATIONING +
+                                       RGC_FAST_PATHS <=
+                                   1,
+               "a minimal build has only the one switch that it names");
 
 enum {
     CELLS = 200000,
@@ -105,6 +112,12 @@ int main(void)
             list = made;
         }
     }
+#if RGC_LIFETIME
+    rgc_handle *handle = rgc_handle_new(thread.heap, RGC_HANDLE_STRONG, list, NULL);
+    list = NULL;
+    rgc_collect(&thread, RGC_THOROUGH);
+    list = rgc_handle_get(handle);
+#endif
     rgc_collect(&thread, RGC_THOROUGH);
     uint32_t expected = CELLS;
     for (const cell *item = list; item != NULL && item->value == expected; item = item->next) {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const size_t span_slot_kib[] = {12, 24, 28, 40, 48, 208};
+static const size_t span_slot_kib[] = {12, 24, 28, 40, 48, 272};
 
 enum {
     SPAN_SIZES = sizeof span_slot_kib / sizeof *span_slot_kib,

@@ -245,6 +245,35 @@ START_TEST(a_loop_without_calls_is_stopped)
 }
 END_TEST
 
+static size_t scans_from_signals;
+
+static void scan_all_words(void *argument, const rgc_posix_stack *stack, stackwalk_visitor visit,
+                           void *context)
+{
+    (void)argument;
+    scans_from_signals += stack->signal_context != NULL;
+    rgc_posix_scan_words(stack->low, stack->high, visit, context);
+}
+
+static void *spin_with_a_scan_of_its_own(void *argument)
+{
+    rgc_posix_attach(&(rgc_posix_options){.scan = scan_all_words});
+    return spin_holding_an_interior_pointer(argument);
+}
+
+START_TEST(a_scan_is_told_of_the_signal_that_stopped_its_thread)
+{
+    worker main_thread;
+    worker collector = {.cooperative = true};
+    create((rgc_config){.poison = true}, &main_thread);
+    pthread_create(&collector.id, NULL, collect_beside_spinners, &collector);
+    run_workers(spin_with_a_scan_of_its_own, 0);
+    rgc_posix_call_blocking(join, &collector.id);
+    ck_assert_uint_eq(scans_from_signals, COLLECTS ? 2 * THREADS : 0);
+    rgc_posix_destroy();
+}
+END_TEST
+
 // --- Helpers
 
 static rgc_helpers real_helpers;
@@ -345,6 +374,7 @@ Suite *test_suite(void)
     }
     if (signals_are_prompt) {
         tcase_add_test(tests, a_loop_without_calls_is_stopped);
+        tcase_add_test(tests, a_scan_is_told_of_the_signal_that_stopped_its_thread);
     }
     if (RGC_GENERATIONS) {
         tcase_add_test(tests, helpers_scan_every_dirty_card);

@@ -45,7 +45,7 @@ rgc_type type_in_release(shape of, uint32_t dotnet_version)
     return dotnet_version == 8 ? &types_in_8[of].table : &types[of].table;
 }
 
-#else
+#elif RGC_OBJECTS == RGC_OBJECTS_TYPE_ID
 
 static const uint32_t node_fields[] = {offsetof(node, left), offsetof(node, right)};
 static const uint32_t record_fields[] = {offsetof(record, first), offsetof(record, second),
@@ -60,7 +60,10 @@ static const rgc_layout layouts[] = {
                   RGC_LAYOUT_CRITICAL_FINALIZER},
     [BYTES] = {.base_size = ELEMENTS_OFFSET, .element_size = 1},
     [REFERENCES] = {ELEMENTS_OFFSET, sizeof(void *), 0, 1, NULL, whole_element, 0},
-    [RECORDS] = {ELEMENTS_OFFSET, sizeof(record), 0, RECORD_REFERENCES, NULL, record_fields, 0},
+    [RECORDS] = {.base_size = ELEMENTS_OFFSET,
+                 .element_size = sizeof(record),
+                 .element_reference_count = RECORD_REFERENCES,
+                 .element_references = record_fields},
 };
 
 const rgc_layout *rgc_host_layout(rgc_type type)

@@ -22,9 +22,9 @@ function run(lisp, text) {
         .at(-1);
 }
 
-// Collects and verifies before every allocation.
+// Before every allocation it collects, verifies, and moves each object that no frame names.
 function stressed() {
-    const lisp = new Lisp(module, { stress: true });
+    const lisp = new Lisp(module, { stress: true, compacts: true });
     run(lisp, LIBRARY);
     return lisp;
 }

@@ -26,6 +26,14 @@ static void describe_generations(const rgc_dotnet_record *record, rgc_generation
     survivors->fragmented_after = collection->fragmented_bytes;
 }
 
+// One that was asked to compact has done so even if it found nothing worth moving.
+static bool has_compacted(const rgc_collection *collection)
+{
+    bool was_to_compact = collection->kind == RGC_THOROUGH || collection->kind == RGC_COMPACTING;
+    return collection->moved_bytes != 0 ||
+           (was_to_compact && rgc_get_config(rgc_dotnet_started_heap())->compacts);
+}
+
 void rgc_dotnet_get_memory_info(rgc_memory_info *info, int32_t kind)
 {
     rgc_dotnet_record record = rgc_dotnet_last_of_kind(kind);
@@ -43,6 +51,7 @@ void rgc_dotnet_get_memory_info(rgc_memory_info *info, int32_t kind)
         .pending_finalizers = record.pending_finalizers,
         .index = collection->number,
         .generation = record.generation,
+        .is_compacted = has_compacted(collection),
         .pause_hundredths_of_percent = record.total_pause_share,
         .pause_ticks = {collection->pause_nanoseconds / RGC_NANOSECONDS_PER_TICK},
     };

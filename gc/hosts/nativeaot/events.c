@@ -67,7 +67,7 @@ void aot_before_restart(void)
 
 static void log_collection(const rgc_dotnet_record *record)
 {
-    static const char *const kinds[] = {"minor", "full", "thorough"};
+    static const char *const kinds[] = {"minor", "full", "thorough", "compacting"};
     static const char *const reasons[] = {"requested", "budget", "no memory", "stress"};
     const rgc_collection *collection = &record->collection;
     uint32_t failure = aot_walks.failure.status;

@@ -115,10 +115,11 @@ typedef struct rgc_cursor {
 
 #if RGC_HEAP == RGC_HEAP_BLOCKS
 
-// A size class is a size of slot. There is one for each multiple of 8 bytes that is allocated
-// inline, and eight for each of the four doublings from there to 4 KiB. Each has two cursors: for
-// objects without references, and then for those with.
+// Private: a size class is a size of slot, and each multiple of 8 that is allocated inline is one.
 #define RGC_INLINE_CLASS_COUNT (RGC_LARGEST_INLINE_SLOT / 8 + 1)
+
+// Eight more classes follow for each of the four doublings from there to 4 KiB. Each class has two
+// cursors: for objects without references, and then for those with.
 #define RGC_CURSOR_COUNT (2 * (RGC_INLINE_CLASS_COUNT + 4 * 8))
 
 // Private: the slots that a thread has claimed for a cursor, in the block that the cursor is in.
@@ -129,6 +130,7 @@ typedef struct rgc_buffer {
     uint16_t end;
 } rgc_buffer;
 
+// Private: those of all its cursors.
 typedef struct rgc_buffers {
     rgc_buffer of_cursor[RGC_CURSOR_COUNT];
     uint64_t holes[2 * RGC_INLINE_CLASS_COUNT];

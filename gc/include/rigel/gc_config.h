@@ -22,12 +22,12 @@
 #define RGC_MINIMAL 0
 #endif
 
+// Private: the switches' defaults.
 #if RGC_MINIMAL
 #define RGC_BY_DEFAULT 0
 #else
 #define RGC_BY_DEFAULT 1
 #endif
-
 #if RGC_HEAP == RGC_HEAP_BLOCKS
 #define RGC_WITH_BLOCKS RGC_BY_DEFAULT
 #else
@@ -99,9 +99,9 @@
 #error "MethodTable objects need a 64-bit target"
 #endif
 
-// The collector defines one symbol whose name spells out its choices, and each file that includes
-// this header refers to the name that its own choices give. A linker that cannot find it is telling
-// you that the two differ.
+// Private: the collector defines one symbol whose name spells out its choices, and each file that
+// includes this header refers to the name that its own choices give. A linker that cannot find it
+// is telling you that the two differ.
 #define RGC_PASTE4(first, second, third, fourth) first##second##third##fourth
 #define RGC_JOIN4(first, second, third, fourth) RGC_PASTE4(first, second, third, fourth)
 #define RGC_CHOICES                                                                  \

@@ -12,7 +12,7 @@
 extern "C" {
 #endif
 
-// A collector without the lifetime rules would accept an entry, and never look at it.
+// Private: without the lifetime rules an entry would be accepted, and never looked at.
 #if RGC_LIFETIME
 #define RGC_NEEDS_LIFETIME
 #else

@@ -17,7 +17,6 @@ extern "C" {
 
 enum {
     RGC_GRANULE = 8, // objects are aligned to this
-    RGC_TYPE_ID_SMALLEST_SLOT = 16,
 };
 
 #if RGC_OBJECTS == RGC_OBJECTS_METHOD_TABLE
@@ -62,7 +61,7 @@ typedef uint32_t rgc_type;
 enum {
     RGC_HEADER_SIZE = 0,
     RGC_TRAILER_SIZE = 1, // the byte after an object is the collector's
-    RGC_SMALLEST_SLOT = RGC_TYPE_ID_SMALLEST_SLOT,
+    RGC_SMALLEST_SLOT = 16,
 };
 
 enum {

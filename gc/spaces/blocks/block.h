@@ -22,7 +22,7 @@ enum {
     RGC_BLOCK_SHIFT = 15,
     RGC_BITMAP_WORDS = (RGC_BLOCK_SIZE / RGC_SMALLEST_SLOT + RGC_WORD_BITS - 1) / RGC_WORD_BITS,
     // Dividing by a reciprocal is exact while an offset times the slot's size is below 2 to this
-    // power. Spans of several slots are below 2^19 bytes, and their slots below 2^18.
+    // power. Spans of several slots are below 2^20 bytes, and their slots below 2^19.
     RGC_RECIPROCAL_SHIFT = 40,
 };
 _Static_assert(1 << RGC_BLOCK_SHIFT == RGC_BLOCK_SIZE, "the two must agree");

@@ -6,12 +6,14 @@ typedef struct span_shape {
 } span_shape;
 
 // By rising size of slot. Each is at most 8/7 of the one before, in as short a span as allows that.
-// From seven blocks on, a span for one object wastes no more.
+// The last is for an array of 256 KiB with its header, which is common. Past it, a span for one
+// object wastes less than an eighth.
 static const span_shape span_shapes[] = {
-    {2, 15}, {1, 7},  {2, 13}, {1, 6}, {2, 11}, {1, 5}, {2, 9},  {1, 4}, {3, 11}, {2, 7}, {3, 10},
-    {1, 3},  {3, 8},  {2, 5},  {4, 9}, {1, 2},  {5, 9}, {3, 5},  {2, 3}, {3, 4},  {4, 5}, {7, 8},
-    {1, 1},  {8, 7},  {5, 4},  {4, 3}, {3, 2},  {5, 3}, {7, 4},  {2, 1}, {9, 4},  {5, 2}, {8, 3},
-    {3, 1},  {10, 3}, {7, 2},  {4, 1}, {9, 2},  {5, 1}, {11, 2}, {6, 1}, {13, 2},
+    {2, 15}, {1, 7},  {2, 13}, {1, 6},  {2, 11}, {1, 5},  {2, 9}, {1, 4}, {3, 11}, {2, 7},
+    {3, 10}, {1, 3},  {3, 8},  {2, 5},  {4, 9},  {1, 2},  {5, 9}, {3, 5}, {2, 3},  {3, 4},
+    {4, 5},  {7, 8},  {1, 1},  {8, 7},  {5, 4},  {4, 3},  {3, 2}, {5, 3}, {7, 4},  {2, 1},
+    {9, 4},  {5, 2},  {8, 3},  {3, 1},  {10, 3}, {7, 2},  {4, 1}, {9, 2}, {5, 1},  {11, 2},
+    {6, 1},  {13, 2}, {7, 1},  {15, 2}, {8, 1},  {17, 2},
 };
 _Static_assert(sizeof span_shapes == RGC_SPAN_CLASS_COUNT * sizeof(span_shape),
                "each shape has a class");

@@ -76,6 +76,10 @@ class Behaviour(unittest.TestCase):
     def test_mutation(self):
         self.passes_on_both("mutation", **ROOMY)
 
+    def test_moving(self):
+        self.passes_on_both("moving", **ROOMY)
+        self.passes(self.rigel, "moving", RIGEL_GC_STRESS="5003", RIGEL_GC_VERIFY="1")
+
     def test_queries(self):
         self.passes_on_both("queries", DOTNET_gcConcurrent="0", **ROOMY)
 

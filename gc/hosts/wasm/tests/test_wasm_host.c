@@ -204,6 +204,16 @@ START_TEST(the_barrier_shows_a_young_object_to_a_minor_collection)
 }
 END_TEST
 
+START_TEST(an_allocation_that_may_not_wait_takes_only_what_the_thread_has)
+{
+    start((rgc_config){0});
+    const uint32_t flags = RGC_REFERENCES | RGC_NO_WAIT;
+    ck_assert_ptr_null(rgc_wasm_allocate_slowly(type_of(NODE), 0, sizeof(node), flags));
+    make(NODE, 0);
+    ck_assert_ptr_nonnull(rgc_wasm_allocate_slowly(type_of(NODE), 0, sizeof(node), flags));
+}
+END_TEST
+
 START_TEST(there_is_one_heap_at_a_time)
 {
     for (int round = 0; round < 3; round++) {
@@ -343,6 +353,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_value_frame_holds_what_a_callee_stored_in_its_mapped_words, 0, 2);
     tcase_add_test(tests, a_callback_may_collect_and_keep_a_handle);
     tcase_add_test(tests, the_barrier_shows_a_young_object_to_a_minor_collection);
+    tcase_add_test(tests, an_allocation_that_may_not_wait_takes_only_what_the_thread_has);
     tcase_add_test(tests, there_is_one_heap_at_a_time);
     if (COLLECTS) {
         tcase_add_test(tests, objects_held_by_skipped_frames_die_after_the_catch);

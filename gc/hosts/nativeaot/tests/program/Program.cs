@@ -13,6 +13,7 @@ static class Program
             {
                 "lifetime" => Lifetime.Tests,
                 "mutation" => Mutation.Tests,
+                "moving" => Moving.Tests,
                 "queries" => Queries.Tests,
                 "memory" => Memory.Tests,
                 "limit" => Memory.TestsUnderLimit,
