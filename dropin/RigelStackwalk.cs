@@ -115,13 +115,22 @@ namespace Rigel
         public StackwalkRange EhTable;
     }
 
-    [StructLayout(LayoutKind.Sequential, Size = 88)]
+    public struct StackwalkCacheCounts
+    {
+        public ulong Frames;
+        public ulong Misses;
+        public ulong SlowFrames;
+        public ulong Flushes;
+    }
+
+    [StructLayout(LayoutKind.Sequential, Size = 120)]
     public struct StackwalkWalker
     {
         public StackwalkConfig Config;
+        public StackwalkCacheCounts Counts;
     }
 
-    [StructLayout(LayoutKind.Sequential, Size = 352)]
+    [StructLayout(LayoutKind.Sequential, Size = 384)]
     public struct StackwalkProgram
     {
         public StackwalkWalker Walker;

@@ -7,6 +7,7 @@
 enum {
     DEEP_FRAMES = 100000,
     SMALL_BUFFER = 8,
+    LARGE_BUFFER = 256,
     STALE_SUM = 101 + 102 + 103 + 104,
 };
 
@@ -55,14 +56,48 @@ START_TEST(a_tiny_cache_gives_the_same_roots)
     machine *vm = machine_open(_i, MOST_DEPTH);
     uint8_t *cache = malloc(TINY + 1);
     ck_assert(!stackwalk_init(&vm->walker, &vm->config, cache + 1, TINY).status);
-    bool has_emptied = false;
     for (scenario which = SAVES; which <= FINALLY; which++) {
-        uint32_t used = vm->walker.entries_used;
         run_with(vm, which, 7, collect_precisely);
-        has_emptied |= vm->walker.entries_used < used;
     }
-    ck_assert(has_emptied);
+    ck_assert_uint_gt(vm->walker.counts.flushes, 0);
     free(cache);
+    machine_close(vm);
+}
+END_TEST
+
+static stackwalk_cache_counts count_walk(machine *vm, const stackwalk_context *context,
+                                         size_t capacity)
+{
+    stackwalk_walk walk;
+    stackwalk_root roots[LARGE_BUFFER];
+    vm->walker.counts = (stackwalk_cache_counts){0};
+    stackwalk_begin(&walk, &vm->walker, &vm->stack, context);
+    if (capacity == 0) {
+        stackwalk_scan(&walk, root_list_add, &vm->other_roots);
+    }
+    while (capacity > 0 && stackwalk_fill(&walk, roots, capacity) > 0) {
+    }
+    return vm->walker.counts;
+}
+
+START_TEST(the_counts_tell_a_first_walk_from_a_second)
+{
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    stackwalk_context context = run_until_collect(vm, DEEP, 20);
+    // The emulator has seen one call for each managed frame, and one for the thread's start.
+    size_t managed_frames = vm->cpu.depth - 1;
+    size_t sites = 0;
+    for (size_t depth = 1; depth <= managed_frames; depth++) {
+        sites += vm->cpu.callers[depth].pc != vm->cpu.callers[depth - 1].pc;
+    }
+    const size_t capacities[] = {0, 0, LARGE_BUFFER};
+    for (size_t turn = 0; turn < sizeof capacities / sizeof capacities[0]; turn++) {
+        stackwalk_cache_counts counts = count_walk(vm, &context, capacities[turn]);
+        ck_assert_uint_eq(counts.frames, managed_frames);
+        ck_assert_uint_eq(counts.misses, turn == 0 ? sites : 0);
+        ck_assert_uint_eq(counts.slow_frames, 1);
+        ck_assert_uint_eq(counts.flushes, 0);
+    }
     machine_close(vm);
 }
 END_TEST
@@ -184,6 +219,8 @@ Suite *test_suite(void)
                         AFTER_NET10);
     TCase *tests = test_case(suite, "cache");
     tcase_add_loop_test(tests, a_tiny_cache_gives_the_same_roots, FIRST_NET10, AFTER_NET10);
+    tcase_add_loop_test(tests, the_counts_tell_a_first_walk_from_a_second, FIRST_NET10,
+                        AFTER_NET10);
     tcase_add_loop_test(tests, a_nested_walk_leaves_the_cache_alone, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, frames_of_several_images_do_not_mix, FIRST_NET10, AFTER_NET10);
     tests = test_case(suite, "keys");

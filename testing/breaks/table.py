@@ -165,6 +165,7 @@ FRAME_CACHE = [
     Break("cache-holds-too-many-slots", ENTRY, WALKS,
           "draft->count <= MOST_CACHED_SLOTS", "(draft->count = smaller(draft->count, 48), 1)"),
     Break("cache-holds-a-distant-slot", ENTRY, WALKS, ">= -DEEPEST_CACHED_SLOT", ">= INT32_MIN"),
+    Break("cache-reads-an-unknown-register", CACHE_C, HOSTS, "(preserved & ~walk->known)", "false"),
     Break("cache-forgets-windows-saves", CACHE_C, WALKS_WINDOWS, "(run->is_windows)", "(false)"),
 ]
 
@@ -191,7 +192,7 @@ STOCK_RUNTIME = [
     Break("exception-in-flight", STOCK_C, STOCK,
           "sink_root(sink, exinfo + EXINFO_EXCEPTION, 0);", ""),
     Break("registered-frames", STOCK_C, STOCK, "0; index < count", "1; index < count"),
-    Break("cache-holds-a-reverse-pinvoke", ENTRY, STOCK, "& GCINFO_METHOD_REVERSE_PINVOKE", "& 0"),
+    Break("cache-misses-a-reverse-pinvoke", ENTRY, STOCK, "& GCINFO_METHOD_REVERSE_PINVOKE", "& 0"),
     Break("helper-fault-is-an-instruction", THUNKS, STOCK_NET8,
           "walk->link = LINK_FAULTED_HELPER;", ""),
     Break("unrecorded-fault-has-no-roots", MANAGED, STOCK_NET8,

@@ -188,8 +188,17 @@ typedef struct stackwalk_config {
     uint32_t has_transition_frames;
 } stackwalk_config;
 
+// What the frame cache has done since stackwalk_init. Walks that went without it are not counted.
+typedef struct stackwalk_cache_counts {
+    uint64_t frames;      // walked by an entry
+    uint64_t misses;      // entries made, which takes about as long as a frame without the cache
+    uint64_t slow_frames; // that no entry can serve, such as a funclet's or an interrupted one
+    uint64_t flushes;     // times that it was full and was emptied. If this rises, it is too small
+} stackwalk_cache_counts;
+
 typedef struct stackwalk_walker {
     stackwalk_config config;
+    stackwalk_cache_counts counts; // read them while no walk is running
 
     // Private.
     gcinfo_target target;
@@ -245,6 +254,7 @@ typedef struct stackwalk_walk {
     uint8_t link;
     uint8_t cover;
     uint8_t has_funclet_locations;
+    uint8_t has_fetched_entries;
     uint64_t covered_to;
     uint64_t parent_frame;
     uint64_t stop_sp;

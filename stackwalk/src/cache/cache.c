@@ -9,11 +9,13 @@
 // slow path takes the frame and says what is wrong.
 #include "cache.h"
 #include "../../../base/byte_reader.h"
+#include "../frames/transition.h"
 
 enum {
     POOL_SHARE = 8, // one part in this many of the memory holds the slots of big frames
     LEAST_CACHE_SIZE = 4096,
     CACHE_LINE = 64,
+    FETCHED_ENTRIES = 32, // about as many misses as a processor can wait for at once
     PREFETCH_DISTANCE = 16 * CACHE_LINE,
 };
 
@@ -97,6 +99,7 @@ NOT_INLINE cache_entry *fill_entry(stackwalk_walk *walk, cache_entry *entry, uin
     if (4 * walker->entries_used >= 3 * walker->entry_count ||
         walker->pool_used + MOST_CACHED_SLOTS > walker->pool_size) {
         empty_cache(walker);
+        walker->counts.flushes++;
         entry = home_entry(walker->entries, walker->entry_count, walk->pc);
     }
     // A frame that no entry can express gets one that fits no frame, so that it is not tried again.
@@ -105,6 +108,7 @@ NOT_INLINE cache_entry *fill_entry(stackwalk_walk *walk, cache_entry *entry, uin
     }
     entry->key = key;
     walker->entries_used++;
+    walker->counts.misses++;
     RIGEL_ASSERT(is_sound_cache(walker));
     return entry;
 }
@@ -164,7 +168,7 @@ typedef struct cached_run {
 HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, bool on_arm64)
 {
     uint64_t base = run->sp;
-    if (on_arm64 || UNLIKELY(entry->shape >> SHAPE_FROM_FP_SHIFT)) {
+    if (on_arm64 || UNLIKELY(entry->shape & SHAPE_FROM_FP)) {
         uint32_t fp_place = on_arm64 ? GCINFO_ARM64_FP - BANK_SIZE : GCINFO_X64_RBP;
         base = load_u64(run->bank[fp_place]) - run->stack_address;
     }
@@ -172,6 +176,19 @@ HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, 
     bool is_sound = cfa <= run->last_cfa && cfa >= run->sp + entry->depth &&
                     cfa % STACK_WORD == 0 && (!on_arm64 || entry->cfa_offset != 0);
     return LIKELY(is_sound) ? cfa : 0;
+}
+
+HOT_INLINE void write_frame_roots(const cached_run *run, const stackwalk_walker *walker,
+                                  const cache_entry *entry, uint64_t cfa, stackwalk_root *roots,
+                                  bool on_arm64)
+{
+    __builtin_prefetch((const void *)((uintptr_t)run->stack + cfa + PREFETCH_DISTANCE));
+    run->bank[on_arm64 ? GCINFO_ARM64_SP - BANK_SIZE : GCINFO_X64_RSP] = run->stack + cfa;
+    if (LIKELY(slot_count_of(entry) <= INLINE_SLOTS)) {
+        write_eight_roots(roots, entry->slots, run->bank);
+    } else {
+        write_pooled_roots(roots, walker->pool + entry->slots[0], slot_count_of(entry), run->bank);
+    }
 }
 
 HOT_INLINE void leave_cached_frame(cached_run *run, const cache_entry *entry, uint64_t cfa,
@@ -195,26 +212,52 @@ HOT_INLINE void leave_cached_frame(cached_run *run, const cache_entry *entry, ui
     run->sp = cfa;
 }
 
-HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
-                                bool *is_full, bool on_arm64)
+// Reads the frame's link, which is as checked as its roots are.
+static uint64_t cached_transition_link(const cached_run *run, const cache_entry *entry,
+                                       uint64_t cfa)
 {
-    const stackwalk_walker *walker = walk->walker;
-    cache_entry *entries = walker->entries;
-    uint32_t entry_count = walker->entry_count;
-    cached_run run = {
+    int64_t words = (int16_t)entry->slots[slot_count_of(entry)] >> CACHED_OFFSET_SHIFT;
+    return load_u64(run->stack + cfa + words * STACK_WORD);
+}
+
+HOT_INLINE cached_run start_run(stackwalk_walk *walk, bool on_arm64)
+{
+    return (cached_run){
         .bank = walk->locations + (on_arm64 ? BANK_SIZE : 0),
         .stack = walk->stack.data,
         .stack_address = walk->stack.address,
         .last_cfa = walk->stack.size > CACHE_MARGIN ? walk->stack.size - CACHE_MARGIN : 0,
         .pc = walk->pc,
         .sp = walk->sp - walk->stack.address,
-        .is_windows = walker->target.abi == GCINFO_WINDOWS,
+        .is_windows = target_of(walk).abi == GCINFO_WINDOWS,
     };
+}
+
+HOT_INLINE void store_position(stackwalk_walk *walk, const cached_run *run)
+{
+    walk->pc = run->pc;
+    walk->sp = run->sp + run->stack_address;
+}
+
+// Why a run has ended.
+typedef struct run_end {
+    bool is_full;
+    uint64_t link; // not zero: the walk stands at a reverse P/Invoke, whose roots are written
+} run_end;
+
+HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
+                                run_end *end, bool on_arm64)
+{
+    stackwalk_walker *walker = walk->walker;
+    cache_entry *entries = walker->entries;
+    uint32_t entry_count = walker->entry_count;
+    cached_run run = start_run(walk, on_arm64);
     key_range keys = {0};
     stackwalk_root *next = roots;
     ptrdiff_t room = (ptrdiff_t)capacity - INLINE_SLOTS;
     uint64_t frames = 0;
-    for (;; frames++) {
+    uint32_t preserved = callee_saved_registers(walker->target);
+    for (;;) {
         if (UNLIKELY(run.pc - keys.start >= keys.size) &&
             (keys = key_range_of(&walker->config, run.pc)).size == 0) {
             break;
@@ -222,39 +265,82 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
         uint32_t key = keys.first_key + (uint32_t)(run.pc - keys.start);
         cache_entry *entry = probe_cache(entries, entry_count, run.pc, key);
         if (UNLIKELY(entry->key != key)) {
-            walk->pc = run.pc;
-            walk->sp = run.sp + run.stack_address;
+            store_position(walk, &run);
             entry = fill_entry(walk, entry, key, keys.image_index);
         }
         RIGEL_ASSERT(is_sound_entry(walker, entry));
+        if (UNLIKELY(frames == 0) && (preserved & ~walk->known) &&
+            !(entry->shape & SHAPE_SAVES_ALL)) {
+            break;
+        }
         uint64_t cfa = cached_cfa(&run, entry, on_arm64);
         uint32_t slot_count = slot_count_of(entry);
         if (UNLIKELY(cfa == 0 || slot_count > room)) {
-            *is_full = cfa != 0;
+            end->is_full = cfa != 0;
             break;
         }
-        __builtin_prefetch((const void *)((uintptr_t)run.stack + cfa + PREFETCH_DISTANCE));
-        run.bank[on_arm64 ? GCINFO_ARM64_SP - BANK_SIZE : GCINFO_X64_RSP] = run.stack + cfa;
-        if (LIKELY(slot_count <= INLINE_SLOTS)) {
-            write_eight_roots(next, entry->slots, run.bank);
-        } else {
-            write_pooled_roots(next, walker->pool + entry->slots[0], slot_count, run.bank);
-        }
+        write_frame_roots(&run, walker, entry, cfa, next, on_arm64);
         next += slot_count;
         room -= slot_count;
+        frames++;
+        if (UNLIKELY(entry->shape & SHAPE_REVERSE_PINVOKE)) {
+            end->link =
+                walker->config.has_transition_frames ? cached_transition_link(&run, entry, cfa) : 0;
+            if (end->link == 0) {
+                leave_cached_frame(&run, entry, cfa, on_arm64);
+                walk->link = LINK_NATIVE;
+            }
+            break;
+        }
         leave_cached_frame(&run, entry, cfa, on_arm64);
     }
-    walk->pc = run.pc;
-    walk->sp = run.sp + run.stack_address;
+    // Every register is known once a frame has been left.
+    walk->known = frames > (end->link != 0) ? preserved : walk->known;
+    store_position(walk, &run);
     walk->result.precise_frames += frames;
+    walker->counts.frames += frames;
     return (size_t)(next - roots);
+}
+
+// Each entry is found by a return address that the entry before it locates, and between collections
+// the program evicts them from the processor's caches. So a short walk would be a chain of misses.
+// Most frames are also linked by frame pointers, which find the return addresses without entries.
+// That chain is only a hint: where it is broken, the wrong entries are fetched and nothing else.
+static void fetch_first_entries(const stackwalk_walk *walk)
+{
+    const stackwalk_walker *walker = walk->walker;
+    __builtin_prefetch(home_entry(walker->entries, walker->entry_count, walk->pc));
+    uint64_t record = load_u64(walk->locations[usual_frame_register(walker->target)]);
+    for (uint32_t left = FETCHED_ENTRIES; left > 0; left--) {
+        const uint8_t *words = stack_bytes(walk, record, 2 * (uint64_t)STACK_WORD);
+        if (!words) {
+            break;
+        }
+        __builtin_prefetch(
+            home_entry(walker->entries, walker->entry_count, load_u64(words + STACK_WORD)));
+        record = load_u64(words);
+    }
 }
 
 size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
                             bool *is_full)
 {
     RIGEL_ASSERT(holds_cache(walk->walker) && may_run_cached(walk) && is_sound_walk(walk));
-    *is_full = false;
-    return is_arm64(target_of(walk)) ? run_cached_on(walk, roots, capacity, is_full, true)
-                                     : run_cached_on(walk, roots, capacity, is_full, false);
+    if (!walk->has_fetched_entries) {
+        walk->has_fetched_entries = true;
+        fetch_first_entries(walk);
+    }
+    size_t count = 0;
+    run_end end;
+    do {
+        end = (run_end){0};
+        count += is_arm64(target_of(walk))
+                     ? run_cached_on(walk, roots + count, capacity - count, &end, true)
+                     : run_cached_on(walk, roots + count, capacity - count, &end, false);
+        if (end.link != 0) {
+            walk->result.failure = follow_transition_link(walk, end.link);
+        }
+    } while (end.link != 0 && may_run_cached(walk));
+    *is_full = end.is_full;
+    return count;
 }

@@ -1,8 +1,8 @@
 // The frame cache: from a return address to that frame's rule and live slots.
 //
-// It holds only main bodies that wait at a call, which are nearly all frames. Others, and frames
-// too big for an entry, always take the slow path. It is an open-addressed table that is emptied
-// when it fills, which keeps probes short and needs no bookkeeping on a hit.
+// It holds only main bodies that wait at a call, which are nearly all frames. Funclets, interrupted
+// frames and frames too big for an entry take the slow path. It is an open-addressed table that is
+// emptied when it fills, which keeps probes short and needs no bookkeeping on a hit.
 //
 // A frame that misses gets its entry first and is then walked by it, which takes fewer
 // instructions than the slow path does.
@@ -34,10 +34,9 @@ RIGEL_CHECK_FUNCTION bool holds_cache(const stackwalk_walker *walker)
 
 static inline bool may_run_cached(const stackwalk_walk *walk)
 {
-    uint32_t needed = callee_saved_registers(target_of(walk));
     return walk->phase == PHASE_FRAMES && !walk->result.failure.status &&
            walk->stop == STACKWALK_AT_CALL && walk->link == LINK_CALL &&
-           walk->cover == COVER_NONE && (walk->known & needed) == needed;
+           walk->cover == COVER_NONE && location_of(walk, usual_frame_register(target_of(walk)));
 }
 
 void stackwalk_cache_init(stackwalk_walker *walker, void *memory, size_t size);

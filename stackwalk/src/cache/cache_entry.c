@@ -4,6 +4,7 @@
 #include "../../../base/tables/look_ahead.h"
 #include "../frames/code_map.h"
 #include "../frames/sink.h"
+#include "../frames/transition.h"
 
 // Where one kind of slot lies, as far as an entry can say.
 typedef struct slot_origin {
@@ -21,6 +22,7 @@ typedef struct entry_draft {
     int32_t highest_slot;
     int32_t lowest_slot;
     uint32_t usable; // its lowest bit stays set while every slot names a register that it may
+    bool saves_all;
     uint16_t slots[DRAFT_SLOTS];
 } entry_draft;
 
@@ -129,9 +131,34 @@ static bool draft_live_slots(entry_draft *draft, const gcinfo_function *function
                           GCINFO_BODY_MAIN};
     uint32_t state;
     gcinfo_error error = gcinfo_live_slots(&function->blob, query, draft_slot, draft, &state);
-    return !error.status && state != GCINFO_UNRECORDED && draft->usable &&
-           draft->count <= MOST_CACHED_SLOTS && draft->lowest_slot >= -DEEPEST_CACHED_SLOT &&
-           draft->highest_slot < CACHE_MARGIN;
+    return !error.status && state != GCINFO_UNRECORDED;
+}
+
+NOT_INLINE bool draft_transition_link(entry_draft *draft, const gcinfo_function *function)
+{
+    gcinfo_slot link;
+    // The link must lie in the entry itself, and not in the pool.
+    if (draft->count >= INLINE_SLOTS || stackwalk_find_transition_link(function, &link).status) {
+        return false;
+    }
+    draft_slot(draft, link);
+    draft->entry->shape |= SHAPE_REVERSE_PINVOKE;
+    return true;
+}
+
+static bool slots_fit_entry(const entry_draft *draft)
+{
+    return draft->usable && draft->count <= MOST_CACHED_SLOTS &&
+           draft->lowest_slot >= -DEEPEST_CACHED_SLOT && draft->highest_slot < CACHE_MARGIN;
+}
+
+static bool has_root_in_register(const entry_draft *draft)
+{
+    bool is_found = false;
+    for (uint32_t index = 0; index < draft->count; index++) {
+        is_found |= (draft->slots[index] >> CACHED_FLAGS_BITS) % BANK_SIZE != draft->sp_place;
+    }
+    return is_found;
 }
 
 // --- The entry
@@ -141,7 +168,7 @@ static bool find_plain_method(const stackwalk_config *config, const stackwalk_im
 {
     return (config->stub_count == 0 || !find_stub(config, address)) &&
            !gcinfo_find_method(image->methods, address, function).status &&
-           function->body == GCINFO_BODY_MAIN && !(function->flags & GCINFO_METHOD_REVERSE_PINVOKE);
+           function->body == GCINFO_BODY_MAIN;
 }
 
 // A frame that has no entry is likely to have a caller that has none. A third of the time that
@@ -174,7 +201,8 @@ NOT_INLINE bool draft_rule(entry_draft *draft, const stackwalk_walk *walk,
     uint64_t saves = draft_saves(draft, target, &rule);
     bool is_from_fp = rule.cfa_register == usual_frame_register(target);
     draft->entry->cfa_offset = (uint16_t)rule.cfa_offset;
-    draft->entry->shape = saves | (uint64_t)is_from_fp << SHAPE_FROM_FP_SHIFT;
+    draft->entry->shape = saves | (is_from_fp ? SHAPE_FROM_FP : 0);
+    draft->saves_all = !(callee_saved_registers(target) & ~rule.saved);
     fetch_rows(image->methods, draft->bucket);
     return saves != 0;
 }
@@ -201,11 +229,18 @@ bool stackwalk_make_entry(const stackwalk_walk *walk, const stackwalk_image *ima
         return false;
     }
     fetch_records(image->methods, draft.bucket);
+    uint32_t root_count = draft.count;
+    if ((UNLIKELY(function.flags & GCINFO_METHOD_REVERSE_PINVOKE) &&
+         !draft_transition_link(&draft, &function)) ||
+        !slots_fit_entry(&draft)) {
+        return false;
+    }
     int32_t lowest = draft.lowest < draft.lowest_slot ? draft.lowest : draft.lowest_slot;
     entry->depth = (uint16_t)-lowest;
-    entry->shape |= (uint64_t)draft.count << SHAPE_COUNT_SHIFT;
+    entry->shape |= (uint64_t)root_count << SHAPE_COUNT_SHIFT;
+    entry->shape |= draft.saves_all && !has_root_in_register(&draft) ? SHAPE_SAVES_ALL : 0;
     __builtin_memcpy(entry->slots, draft.slots, sizeof entry->slots);
-    if (draft.count > INLINE_SLOTS) {
+    if (root_count > INLINE_SLOTS) {
         entry->slots[0] = pool_slots(walk->walker, draft.slots, draft.count);
     }
     return true;

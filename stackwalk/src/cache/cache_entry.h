@@ -30,16 +30,24 @@ typedef struct stackwalk_cache_entry {
     uint16_t cfa_offset;
     uint16_t depth; // how far below the CFA the frame's slots and saves reach
     // From the lowest bits: for each word below the CFA (on x64, below the return address), the
-    // register saved there or else SP; then the slot count; then whether the CFA counts from the
-    // frame pointer.
+    // register saved there or else SP; then the slot count; then the SHAPE_ flags.
     uint64_t shape;
     uint16_t slots[INLINE_SLOTS]; // with more than fit here, slots[0] is their place in the pool
 } cache_entry;
 
 enum {
     SHAPE_COUNT_SHIFT = ARM64_SAVE_WORDS * BANK_BITS,
-    SHAPE_FROM_FP_SHIFT = SHAPE_COUNT_SHIFT + 8,
+    SHAPE_FLAGS_SHIFT = SHAPE_COUNT_SHIFT + 8,
 };
+
+// The CFA counts from the frame pointer, and not from SP.
+#define SHAPE_FROM_FP ((uint64_t)1 << SHAPE_FLAGS_SHIFT)
+// The frame has saved every register and holds no root in one, as a method that makes a P/Invoke
+// does. So it can be walked from a transition frame, which gives only the frame pointer.
+#define SHAPE_SAVES_ALL (SHAPE_FROM_FP << 1)
+// Native code has called the method. Its link to the previous transition frame is stored as one
+// more slot, after those that are counted.
+#define SHAPE_REVERSE_PINVOKE (SHAPE_FROM_FP << 2)
 
 _Static_assert(sizeof(cache_entry) == 32, "two entries fill a cache line");
 

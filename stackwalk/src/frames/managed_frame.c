@@ -197,14 +197,11 @@ __attribute__((noinline)) static gcinfo_error locate_transition_link(const manag
                                                                      uint64_t *address)
 {
     const stackwalk_walk *walk = frame->walk;
-    gcinfo_header header;
-    gcinfo_error error = gcinfo_read_header(&frame->function.blob, &header);
-    if (error.status || !(header.flags & GCINFO_HEADER_REVERSE_PINVOKE)) {
-        return error.status ? error : walk_error(walk, GCINFO_BAD_HEADER);
+    gcinfo_slot slot;
+    gcinfo_error error = stackwalk_find_transition_link(&frame->function, &slot);
+    if (error.status) {
+        return error;
     }
-    uint32_t base = header.frame_register != GCINFO_NO_REGISTER ? header.frame_register
-                                                                : stack_register(target_of(walk));
-    gcinfo_slot slot = {header.reverse_pinvoke_slot, GCINFO_SLOT_FRAME, (uint8_t)base, 0};
     uint8_t *place;
     return walk_error(walk, locate_slot(walk, frame->exit.cfa, slot, &place, address));
 }
@@ -254,12 +251,7 @@ static gcinfo_error leave_reverse_pinvoke(managed_frame *frame, bool *has_left)
         previous = error.status ? 0 : load_u64(stack_word(walk, link));
     }
     *has_left = error.status || previous != 0;
-    if (previous == STACKWALK_NO_MANAGED_FRAMES) {
-        walk->phase = PHASE_THREAD_ROOTS;
-    } else if (previous != 0) {
-        error = stackwalk_enter_transition_frame(walk, previous);
-    }
-    return error;
+    return previous != 0 ? follow_transition_link(walk, previous) : error;
 }
 
 static gcinfo_error leave_frame(managed_frame *frame)

@@ -123,6 +123,14 @@ static void release_cache(stackwalk_walker *walker, bool has_cache)
     }
 }
 
+// A step that is repeated to deliver the rest of its roots counts once.
+static void count_slow_frame(const stackwalk_walk *walk, bool has_cache)
+{
+    if (has_cache && walk->phase == PHASE_FRAMES && walk->delivered == 0) {
+        walk->walker->counts.slow_frames++;
+    }
+}
+
 static void visit_cached_frames(stackwalk_walk *walk, stackwalk_visitor visit, void *context)
 {
     stackwalk_root *batch = visitor_batch(walk->walker);
@@ -143,6 +151,7 @@ void stackwalk_scan(stackwalk_walk *walk, stackwalk_visitor visit, void *context
         if (has_cache && may_run_cached(walk)) {
             visit_cached_frames(walk, visit, context);
         }
+        count_slow_frame(walk, has_cache);
         take_step(walk, &sink);
     }
     release_cache(walk->walker, has_cache);
@@ -190,6 +199,7 @@ size_t stackwalk_fill(stackwalk_walk *walk, stackwalk_root *roots, size_t capaci
         if ((is_full && sink.count > 0) || sink.count == capacity) {
             break;
         }
+        count_slow_frame(walk, has_cache);
         try_step(walk, &sink);
     }
     release_cache(walk->walker, has_cache);
