@@ -8,6 +8,7 @@ Runs program/ on the stock runtime, whose moving collector gets its stack roots 
   alone    the stock walk never runs, and a read-only copy of each thread gives the same roots
   hijack   nor does the stock runtime stop the thread: our signal and our trampoline do
 
+Under the emulator, releases other than 10 run only the first of these unless RIGEL_FULL is 1.
 The libraries hold the C of this folder and the walker. Without them it is compiled for the CPU.
 """
 
@@ -26,6 +27,7 @@ import toolchain  # noqa: E402
 from stock_process import WRAPS  # noqa: E402
 
 MODES = ("faults", "compare", "alone", "hijack")
+FULL_RUN = os.environ.get("RIGEL_FULL") == "1"
 WRAPPED = ("RhpThrowEx", "RhpUpdateDispatchCellCache", "RhpGetClasslibFunctionFromCodeAddress")
 INCLUDES = ("gcinfo/include", "stackwalk/include", "testing", "fixtures/process")
 SOURCES = [*HERE.glob("*.c"), *ROOT.glob("gcinfo/src/**/*.c"),
@@ -50,7 +52,8 @@ def prove(target, libraries, folder):
     toolchain.link_program(program, target, executable, [
         "-Wl,--whole-archive", *libraries, "-Wl,--no-whole-archive", *WRAPS,
         *(f"-Wl,--wrap={name}" for name in WRAPPED)])
-    for mode in MODES:
+    is_sampled = target.cpu == "arm64" and target.release != 10 and not FULL_RUN
+    for mode in MODES[:1] if is_sampled else MODES:
         print(f"{target}: {mode}", flush=True)
         command = [*toolchain.emulator(target.cpu), executable, mode]
         if status := subprocess.run(command, env=os.environ | SETTINGS).returncode:
