@@ -29,7 +29,7 @@ static unsafe class Heap
         return scans;
     }
 
-    // Null where `new` would end the thread.
+    // Null where `new` would throw.
     public static byte[] TryNewBytes(int length, bool pinned = false)
     {
         byte[] array = null;

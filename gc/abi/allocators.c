@@ -11,7 +11,8 @@
 #define ARRAY_SIZE "24"
 #define STRING_SIZE "22"
 #define LARGEST RGC_TEXT(RGC_LARGEST_INLINE_SLOT)
-_Static_assert(offsetof(rgc_thread, references_flag) == FLAG_OFFSET, "FLAG_OFFSET is out of date");
+_Static_assert(offsetof(rgc_thread, references_flag) == (size_t)FLAG_OFFSET,
+               "FLAG_OFFSET is out of date");
 _Static_assert(offsetof(rgc_thread, cursors) == 0 && sizeof(rgc_cursor) == 16, "cursors moved");
 
 #define MISS(name) RGC_TEXT(RGC_ABI_MISS_PREFIX) name

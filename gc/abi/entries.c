@@ -1,6 +1,7 @@
 // The ways from managed code into the collector that may collect, where no runtime provides them.
 // Each records its caller's registers, from which the host then walks the stack.
 #include "assembly.h"
+#include "exhaustion.h"
 #include "request.h"
 
 #include <rigel/gc_host.h>
@@ -39,7 +40,7 @@ void *rgc_abi_new_array(stackwalk_registers *caller, rgc_type type, intptr_t len
     }
     rgc_thread *thread = attached_thread(caller);
     void *previous = swap_caller(thread, caller);
-    void *object = rgc_new_array(thread, type, (uint32_t)length, 0);
+    void *object = rgc_abi_allocate_array(thread, type, (uint32_t)length, 0);
     swap_caller(thread, previous);
     if (object == NULL) {
         rgc_host_allocation_failed(RGC_ABI_OUT_OF_MEMORY, caller);

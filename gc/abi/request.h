@@ -30,8 +30,7 @@ static inline rgc_collection_kind rgc_abi_requested_kind(int32_t generation, uin
 static inline void rgc_abi_request_collection(rgc_thread *thread, int32_t generation, uint32_t mode)
 {
     rgc_collection_kind kind = rgc_abi_requested_kind(generation, mode);
-    if ((mode & RGC_COLLECT_IF_DUE) &&
-        rgc_get_budget(thread->heap) > rgc_get_config(thread->heap)->smallest_budget / 3) {
+    if ((mode & RGC_COLLECT_IF_DUE) && !rgc_is_due(thread->heap, kind)) {
         return;
     }
     thread->abi.requested_generation = kind == RGC_MINOR ? (uint32_t)generation : 0;

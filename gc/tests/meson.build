@@ -134,7 +134,8 @@ if runs_managed_code and host_machine.cpu_family() == 'x86_64'
   subdir('kernel')
 
   # ILC's code on the collector, with no runtime. The script compiles its own C, for each CPU.
-  static_library('gc-managed-driver', 'managed/driver.c', 'managed/without_barriers.c',
+  static_library('gc-managed-driver', 'managed/driver.c', 'managed/throwing.c',
+    'managed/without_barriers.c',
     dependencies: gc_dep,
   )
   foreach cpu : ['x64', 'arm64']

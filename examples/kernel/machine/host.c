@@ -139,11 +139,7 @@ void rgc_host_panic(void *host, const char *message, const void *address)
     panic(message, (uintptr_t)address);
 }
 
-// A thread that is out of memory ends. What only it held is then garbage.
 void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
 {
-    if (failure != RGC_ABI_OUT_OF_MEMORY) {
-        rgc_kernel_throw_from(caller, kernel_throw_failure, failure);
-    }
-    thread_end();
+    rgc_kernel_throw_from(caller, kernel_throw_failure, failure);
 }

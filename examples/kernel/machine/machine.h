@@ -74,7 +74,6 @@ native_thread *thread_new(size_t stack_size);
 native_thread *thread_idle(uint32_t cpu);
 bool thread_has_ended(const native_thread *thread);
 void thread_free(native_thread *thread);
-__attribute__((noreturn)) void thread_end(void);
 
 // --- memory.c
 

@@ -76,7 +76,12 @@ void *switch_threads(interrupt_cause cause, void *saved)
 static void run_thread(void)
 {
     kernel_thread_main();
-    thread_end();
+    native_thread *thread = (native_thread *)rgc_abi_thread();
+    rgc_kernel_detach(&thread->gc);
+    __atomic_store_n(&thread->has_ended, true, __ATOMIC_RELEASE);
+    for (;;) {
+        machine_yield();
+    }
 }
 
 // The stack lies above the record, in the same pages.
@@ -98,21 +103,6 @@ native_thread *thread_new(size_t stack_size)
 native_thread *thread_idle(uint32_t cpu)
 {
     return &idle_threads[cpu];
-}
-
-void thread_end(void)
-{
-    native_thread *thread = (native_thread *)rgc_abi_thread();
-    uint32_t cpu = machine_cpu_number();
-    bool is_handler = &thread->gc == &handlers[cpu] || &thread->gc == &nested_handlers[cpu];
-    if (is_handler || thread == &idle_threads[cpu]) {
-        panic("an idle thread or a handler is out of memory on CPU", cpu);
-    }
-    rgc_kernel_detach(&thread->gc);
-    __atomic_store_n(&thread->has_ended, true, __ATOMIC_RELEASE);
-    for (;;) {
-        machine_yield();
-    }
 }
 
 bool thread_has_ended(const native_thread *thread)

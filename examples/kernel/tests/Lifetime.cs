@@ -92,6 +92,37 @@ static unsafe partial class Tests
         return isFrozen;
     }
 
+    // To tell that an object is not frozen, the collector reads every segment's record.
+    static bool AskForGenerations()
+    {
+        Node node = new Node(1);
+        bool wasNeverFrozen = true;
+        for (s_isReady = true; !s_shouldStop;)
+            wasNeverFrozen &= RhGetGeneration(node) != NoGeneration;
+        return wasNeverFrozen;
+    }
+
+    // A reader that is preempted at a record would find that its page has been reused, for what reads
+    // as a last segment that spans all memory.
+    static bool FrozenRecordsOutliveReaders()
+    {
+        const int SizeWord = 1;
+        void* objects = Machine.TakePages(Machine.PageSize);
+        Helper reader = LaunchAndWait(&AskForGenerations, cpu: 0);
+        for (int round = 0; round < 100; round++)
+        {
+            nint segment = RhRegisterFrozenSegment(objects, 0, Machine.PageSize, Machine.PageSize);
+            Machine.Yield();
+            RhUnregisterFrozenSegment(segment);
+            long* reused = (long*)Machine.TakePages(Machine.PageSize);
+            reused[SizeWord] = -1;
+            Machine.Yield();
+            Machine.GivePages(reused, Machine.PageSize);
+        }
+        Machine.GivePages(objects, Machine.PageSize);
+        return reader.Finish();
+    }
+
     static int CollectAndFinalize()
     {
         Mortal.Finalized = 0;

@@ -45,6 +45,7 @@ static unsafe partial class Tests
         RunLifetimeTests();
         RunStackTests();
         RunThrowingTests();
+        RunExhaustionTests();
         RunQueryTests();
     }
 

@@ -36,7 +36,8 @@ static unsafe partial class Tests
         Run("a thread that has never run is no obstacle", &NeverRunThreadIsSkipped);
         Run("a parked stack of 100,000 frames is scanned exactly", &DeepStackIsExact);
         Run("both CPUs allocate and collect at once", &BothCpusCollect);
-        Run("a thread that runs out of memory ends, and the heap recovers", &GreedyThreadEnds);
+        Run("threads on both CPUs run out of memory together, and go on", &ThreadsCatchNoMemory);
+        Run("a frozen segment's record outlives its readers", &FrozenRecordsOutliveReaders);
         Run("a stale copy on a preempted stack holds nothing", &PreemptedStaleCopyDies);
         Run("a thread stuck in an unsafe place costs one frame", &StuckThreadFallsBack);
         Run("a method that has been hijacked can throw", &HijackedMethodsThrow);
@@ -105,23 +106,6 @@ static unsafe partial class Tests
     {
         Helper near = Helper.Launch(&ChurnOften, cpu: 0), far = Helper.Launch(&ChurnOften, cpu: 1);
         return ChurnOften() & near.Finish() & far.Finish();
-    }
-
-    static bool AllocateForever()
-    {
-        for (object[] kept = null; ;)
-            kept = new object[] { kept, new byte[100_000] };
-    }
-
-    static bool GreedyThreadEnds()
-    {
-        Scheduler.KeepsHistory = false;
-        Helper.Launch(&AllocateForever, cpu: 1).Join();
-        bool wasFull = Machine.FreeBytes() < 1 << 20;
-        bool hasRecovered = Heap.TryNewBytes(4 << 20) != null;
-        Heap.CollectAndTrim();
-        Scheduler.KeepsHistory = true;
-        return wasFull && hasRecovered;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -1,5 +1,6 @@
 #include "objects.h"
 
+#include "../../abi/exhaustion.h"
 #include "../../objects/objects.h"
 #include "../system/frozen.h"
 #include "../system/heap.h"
@@ -13,7 +14,8 @@ void RhAllocateNewArray(rgc_type type, uint32_t length, uint32_t flags, void **r
 {
     uintptr_t entered = rgc_dotnet_enter();
     uint32_t pinned = flags & ALLOCATE_PINNED ? RGC_PINNED : 0;
-    *result = length <= INT32_MAX ? rgc_new_array(rgc_abi_thread(), type, length, pinned) : NULL;
+    *result =
+        length <= INT32_MAX ? rgc_abi_allocate_array(rgc_abi_thread(), type, length, pinned) : NULL;
     rgc_dotnet_leave(entered);
 }
 

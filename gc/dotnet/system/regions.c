@@ -59,31 +59,13 @@ static bool fits_beside_objects(uint64_t size)
     return totals.used_bytes + totals.last.fragmented_bytes + size <= rgc_dotnet_available_memory();
 }
 
-static bool promise_no_collections(rgc_thread *thread, uint64_t size)
-{
-    uint64_t budget = 2 * size + (uint64_t)RGC_CURSOR_COUNT * RGC_BLOCK_SIZE;
-    if (!fits_beside_objects(budget)) {
-        rgc_collect(thread, RGC_THOROUGH);
-    }
-    if (!fits_beside_objects(budget)) {
-        return false;
-    }
-    rgc_set_budget(thread->heap, budget);
-    return true;
-}
-
-static void end_promise(rgc_heap *heap)
-{
-    rgc_set_budget(heap, rgc_get_config(heap)->smallest_budget);
-}
-
 static bool make_room_for_region(rgc_thread *thread, uint64_t size, bool forbids_full_collection)
 {
     // The heap would collect fully rather than refuse.
     if (forbids_full_collection && !fits_beside_objects(size)) {
         return false;
     }
-    return promise_no_collections(thread, size);
+    return rgc_begin_no_collections(thread, size);
 }
 
 rgc_region_start rgc_dotnet_start_region(rgc_thread *thread, uint64_t size,
@@ -109,7 +91,7 @@ rgc_region_start rgc_dotnet_start_region(rgc_thread *thread, uint64_t size,
 rgc_region_end rgc_dotnet_end_region(void)
 {
     if (change_region_state(REGION_IN_FORCE, REGION_CHANGING)) {
-        end_promise(rgc_dotnet_heap);
+        rgc_end_no_collections(rgc_dotnet_heap);
         settle_region_state(REGION_ABSENT);
         return RGC_REGION_ENDED;
     }
@@ -128,7 +110,7 @@ void rgc_dotnet_break_region(const rgc_collection *collection)
     region_state broken = collection->reason == RGC_REASON_REQUEST ? REGION_BROKEN_BY_REQUEST
                                                                    : REGION_BROKEN_BY_ALLOCATION;
     if (change_region_state(REGION_IN_FORCE, broken)) {
-        end_promise(rgc_dotnet_heap);
+        rgc_end_no_collections(rgc_dotnet_heap);
     }
 }
 

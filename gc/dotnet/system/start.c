@@ -6,7 +6,11 @@
 #include "regions.h"
 
 enum {
-    FIRST_DOTNET_RELEASE = 8
+    FIRST_DOTNET_RELEASE = 8,
+    RESERVE_SHARE_OF_LIMIT = 64,
+    // With half of this, Microsoft's class library cannot print an unhandled exception.
+    RESERVE_FOR_ONE_THROW = 512 << 10,
+    RESERVE_SHARE_OF_TINY_LIMIT = 8,
 };
 
 static void (*hosts_on_event)(void *host, const rgc_event *event);
@@ -32,8 +36,23 @@ uint32_t rgc_dotnet_release_of(const gcinfo_image *methods)
     return FIRST_DOTNET_RELEASE + (uint32_t)(methods->target.version - GCINFO_NET8);
 }
 
-void rgc_dotnet_configure(rgc_config *config, const gcinfo_image *methods)
+static size_t reserve_within(size_t limit, size_t largest_reserve)
 {
+    if (limit == 0) {
+        return largest_reserve;
+    }
+    size_t reserve = limit / RESERVE_SHARE_OF_LIMIT;
+    reserve = reserve > RESERVE_FOR_ONE_THROW ? reserve : RESERVE_FOR_ONE_THROW;
+    reserve = reserve < largest_reserve ? reserve : largest_reserve;
+    size_t most = limit / RESERVE_SHARE_OF_TINY_LIMIT;
+    return reserve < most ? reserve : most;
+}
+
+void rgc_dotnet_configure(rgc_config *config, const gcinfo_image *methods, size_t largest_reserve)
+{
+    if (config->reserve == 0) {
+        config->reserve = reserve_within(config->limit, largest_reserve);
+    }
 #if RGC_GENERATIONS
     config->cards = rgc_abi_cards;
 #else

@@ -77,7 +77,7 @@ static const char *start_heap(rgc_kernel_config *config, rgc_thread *thread)
 {
     static rgc_range frozen_objects;
     rgc_dotnet_set_machine((rgc_dotnet_machine){config->memory_size, RGC_USUAL_HIGH_LOAD_PERCENT});
-    rgc_dotnet_configure(&config->heap, &rgc_kernel.program.methods);
+    rgc_dotnet_configure(&config->heap, &rgc_kernel.program.methods, RGC_RESERVE_WITHOUT_RUNTIME);
     rgc_kernel_configure_finalizers(&config->heap);
     rgc_heap *heap = rgc_create(&config->heap);
     if (heap == NULL) {

@@ -1,12 +1,10 @@
 #include "allocation.h"
 
 #include "../../abi/assembly.h"
-#include "../../abi/request.h"
+#include "../../abi/exhaustion.h"
 #include "../../dotnet/system/answers.h"
-#include "../../dotnet/system/heap.h"
 #include "region_callback.h"
 #include "runtime.h"
-#include "settings.h"
 #include "threads.h"
 
 #include <rigel/gc_posix.h>
@@ -16,8 +14,6 @@ enum {
     STOCK_HAS_REFERENCES = 2,
     STOCK_ZEROING_OPTIONAL = 16,
     STOCK_PINNED_HEAP = 64,
-    // After exhaustion, enough for the runtime to throw and to report an exception.
-    RECOVERY_BYTES = 256 << 10,
     // Longer ones are left to the runtime, which knows the limits on length.
     LONGEST_REFILLED_ARRAY = RGC_BLOCK_SIZE,
 };
@@ -35,43 +31,14 @@ __attribute__((used)) void *aot_refill(rgc_type type, uintptr_t length)
                                flags);
 }
 
-// Set when a small allocation fails with the reserve spent. To throw, the runtime then makes an
-// exception and its stack trace, and it falls back on a spare one only if the first of those fails.
-// Were there room in the one's size class and none in the other's, it would try again without end.
-// So until memory is freed, all of this thread's allocations fail.
-static __thread struct {
-    uint64_t used_bytes; // zero unless the heap is exhausted
-    uint64_t limit;
-} exhaustion;
-
-static bool is_still_exhausted(void)
-{
-    if (exhaustion.used_bytes == 0) {
-        return false;
-    }
-    rgc_collect(aot_thread(), RGC_THOROUGH);
-    if (rgc_dotnet_statistics().used_bytes + RECOVERY_BYTES < exhaustion.used_bytes ||
-        aot_configured.limit != exhaustion.limit) {
-        exhaustion.used_bytes = 0;
-    }
-    return exhaustion.used_bytes != 0;
-}
-
 void *aot_allocate(void *self, void *context, size_t size, uint32_t flags)
 {
     (void)self, (void)context;
-    if (is_still_exhausted()) {
-        return NULL;
-    }
     uint32_t our_flags = (flags & STOCK_FINALIZABLE ? RGC_FINALIZABLE : 0) |
                          (flags & STOCK_HAS_REFERENCES ? RGC_REFERENCES : 0) |
                          (flags & STOCK_PINNED_HEAP ? RGC_PINNED : 0) |
                          (flags & STOCK_ZEROING_OPTIONAL ? RGC_UNZEROED : 0);
-    void *object = rgc_allocate(aot_thread(), NULL, 0, size, our_flags);
-    if (object == NULL && size <= RGC_BLOCK_SIZE / 2 && !aot_release_reserve()) {
-        exhaustion.used_bytes = rgc_dotnet_statistics().used_bytes;
-        exhaustion.limit = aot_configured.limit;
-    }
+    void *object = rgc_abi_allocate(aot_thread(), NULL, 0, size, our_flags);
     aot_check_region_callback();
     return object;
 }

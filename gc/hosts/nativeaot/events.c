@@ -60,7 +60,6 @@ void aot_before_restart(void)
     }
     rgc_dotnet_close_record(aot_sampled_memory_load());
     rgc_dotnet_record record = rgc_dotnet_last_of_kind(RGC_KIND_ANY);
-    aot_restore_reserve(record.collection.committed_bytes);
     ee_collection_ended((int)record.generation);
     trace_end(&record, rgc_dotnet_statistics().handles);
 }

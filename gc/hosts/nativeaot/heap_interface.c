@@ -244,7 +244,7 @@ static void get_memory_info(void *self, uint64_t *high_load, uint64_t *available
     rgc_memory_info info;
     rgc_dotnet_get_memory_info(&info, kind);
     *high_load = info.high_load_threshold;
-    *available = aot_configured.limit != 0 ? aot_configured.limit : info.available;
+    *available = info.available;
     *load = info.load;
     *heap_size = info.heap_size;
     *fragmented = info.fragmented;

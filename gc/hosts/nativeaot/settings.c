@@ -11,8 +11,6 @@ enum {
     DEFAULT_SMALLEST_BUDGET = 4 << 20,
     DEFAULT_ROOMY_BUDGET = 16 << 20,
     BUDGET_SHARE_OF_LIMIT = 4,
-    LARGEST_RESERVE = 2 << 20,
-    RESERVE_SHARE_OF_LIMIT = 8,
     // The stock collector's rule for a container with a memory limit.
     CONTAINER_PERCENT = 75,
     SMALLEST_CONTAINER_LIMIT = 20 << 20,
@@ -156,27 +154,6 @@ void aot_read_settings(void)
     settings->stress = environment_number("RIGEL_GC_STRESS");
 }
 
-// Part of the limit is held back, so that the runtime has memory to throw with and to report.
-static uint64_t reserve_within(uint64_t limit)
-{
-    uint64_t share = limit / RESERVE_SHARE_OF_LIMIT;
-    return share < LARGEST_RESERVE ? share : LARGEST_RESERVE;
-}
-
-bool aot_release_reserve(void)
-{
-    uint64_t limit = aot_configured.limit;
-    return rgc_get_config(rgc_dotnet_heap)->limit < limit && rgc_set_limit(rgc_dotnet_heap, limit);
-}
-
-void aot_restore_reserve(uint64_t committed_bytes)
-{
-    uint64_t limit = aot_configured.limit;
-    if (committed_bytes + 2 * reserve_within(limit) < limit) {
-        rgc_set_limit(rgc_dotnet_heap, limit - reserve_within(limit));
-    }
-}
-
 int aot_refresh_limit(void *self)
 {
     (void)self;
@@ -189,7 +166,6 @@ int aot_refresh_limit(void *self)
     }
     aot_configured = fresh;
     describe_machine(&fresh);
-    aot_restore_reserve(rgc_dotnet_statistics().committed_bytes);
     return RGC_LIMIT_REFRESHED;
 }
 

@@ -24,10 +24,6 @@ extern aot_settings aot_configured;
 // Ends the process if they make no sense.
 void aot_read_settings(void);
 
-// Returns false if no part of the limit was being held back.
-bool aot_release_reserve(void);
-void aot_restore_reserve(uint64_t committed_bytes);
-
 // IGCHeap's RefreshMemoryLimit, EnumerateConfigurationValues and DiagGetGCSettings.
 int aot_refresh_limit(void *self);
 void aot_list_settings(void *self, void *context, rgc_setting_visitor visit);

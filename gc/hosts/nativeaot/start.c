@@ -76,13 +76,12 @@ static void start_heap(void)
         .page_size = rgc_posix_page_size(),
         .acquire_dense_pages = aot_acquire_dense_pages,
     };
-    rgc_dotnet_configure(&config, &rgc_dotnet_program.methods);
+    rgc_dotnet_configure(&config, &rgc_dotnet_program.methods, RGC_RESERVE_FOR_STOCK_RUNTIME);
     rgc_heap *heap = rgc_create(&config);
     if (heap == NULL) {
         aot_fail("there is not enough memory to start the heap; is its hard limit too low?");
     }
     rgc_dotnet_start(heap);
-    aot_restore_reserve(0);
 }
 
 // The runtime registers the program's frozen objects only after static fields refer to them, which

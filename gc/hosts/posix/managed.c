@@ -107,7 +107,7 @@ static bool start_heap(rgc_config config)
     static rgc_range frozen_objects;
     uint64_t physical_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     rgc_dotnet_set_machine((rgc_dotnet_machine){physical_memory, RGC_USUAL_HIGH_LOAD_PERCENT});
-    rgc_dotnet_configure(&config, &rgc_dotnet_program.methods);
+    rgc_dotnet_configure(&config, &rgc_dotnet_program.methods, RGC_RESERVE_WITHOUT_RUNTIME);
     if (config.finalize_eagerly == NULL) {
         config.finalize_eagerly = finalize_weak_reference;
     }

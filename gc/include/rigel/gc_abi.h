@@ -90,6 +90,8 @@ typedef enum rgc_abi_failure {
 } rgc_abi_failure;
 
 // Throws, or ends the program. `caller` is the stackwalk_registers of the code that allocated.
+// What the thread allocates while it throws may draw on rgc_config.reserve. If the throw keeps
+// failing for lack of memory, the collector panics.
 __attribute__((noreturn)) void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller);
 
 // For that hook: drops every frame below `caller` and calls `thrower`, as if the code that

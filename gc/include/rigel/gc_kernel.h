@@ -121,7 +121,9 @@ typedef struct rgc_kernel_config {
 
     size_t frame_cache_size; // default 64 KiB
 
-    rgc_config heap; // the host sets `cards` and `dotnet_version`
+    // The host sets `cards` and `dotnet_version`. `reserve`, which is for the exception dispatcher,
+    // defaults to 256 KiB or an eighth of the limit.
+    rgc_config heap;
 
     // The memory that the page hooks draw on, for System.GC to report where the heap has no limit.
     // By default that is the size of the address space.

@@ -13,8 +13,8 @@ extern "C" {
 #endif
 
 // Creates the heap, attaches this thread and starts the program's module. `config` may be null; its
-// cards and dotnet_version are filled in. Returns null, or else a message that says what failed.
-// Call it once.
+// cards and dotnet_version are filled in, and its reserve is by default as in a kernel. Returns
+// null, or else a message that says what failed. Call it once.
 const char *rgc_managed_start(const rgc_config *config);
 
 // How the calling thread is attached when it first calls C#, unless it already is. Its native

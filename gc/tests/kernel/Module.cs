@@ -1,5 +1,6 @@
 // The managed side of the kernel that mock_machine.c stands in for.
 
+using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -27,6 +28,17 @@ static unsafe class Module
     static void KeepLinks(int count)
     {
         for (int made = 0; made < count; made++)
+            s_kept = new Link(s_kept);
+    }
+
+    [UnmanagedCallersOnly(EntryPoint = "drop_links")]
+    static void DropLinks() => s_kept = null;
+
+    // As a dispatcher would that needs more memory for each throw.
+    [RuntimeExport("throw_greedily")]
+    static void ThrowGreedily(int failure)
+    {
+        for (; ; )
             s_kept = new Link(s_kept);
     }
 

@@ -146,8 +146,7 @@ void rgc_host_panic(void *host, const char *message, const void *address)
 
 void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
 {
-    (void)failure;
-    rgc_host_panic(NULL, "out of memory", caller);
+    rgc_kernel_throw_from(caller, throw_greedily, failure);
 }
 
 void RhpFallbackFailFast(void)

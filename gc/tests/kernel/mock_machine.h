@@ -48,6 +48,8 @@ rgc_kernel_scans scans_now(void);
 // --- In Module.cs
 
 void keep_links(int count);
+void drop_links(void);
+void throw_greedily(rgc_abi_failure failure);
 int count_links(void);
 int call_holding_links(void (*function)(void));
 int call_and_double(int (*function)(void));

@@ -14,6 +14,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("kernel host");
     add_starting_tests(suite);
     add_stopping_tests(suite);
+    add_exhaustion_tests(suite);
     add_finalizer_tests(suite);
     add_system_gc_tests(suite);
     return suite;

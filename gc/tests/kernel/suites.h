@@ -8,6 +8,7 @@ TCase *machine_case(Suite *suite, const char *name);
 
 void add_starting_tests(Suite *suite);
 void add_stopping_tests(Suite *suite);
+void add_exhaustion_tests(Suite *suite);
 void add_finalizer_tests(Suite *suite);
 void add_system_gc_tests(Suite *suite);
 

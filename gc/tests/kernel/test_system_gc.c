@@ -26,6 +26,8 @@ enum {
     COMPACT_NEVER = 1,
     COMPACT_ONCE = 2,
     NOT_APPLICABLE = 4,
+    OPTIMIZED = 4,
+    LINKS_IN_MIB = (1 << 20) / 24,
 };
 
 static const uint64_t mib = 1 << 20;
@@ -181,6 +183,83 @@ START_TEST(notice_of_collections_is_declined)
 }
 END_TEST
 
+// Each list survives one collection, and dies old.
+START_TEST(young_collections_leak_nothing)
+{
+    start_plainly();
+    for (int frame = 0; frame < 60; frame++) {
+        drop_links();
+        keep_links(LINKS_IN_MIB);
+        collect(_i, 0);
+        ck_assert_uint_lt(machine.held_bytes, 30 * mib);
+    }
+}
+END_TEST
+
+static void make_garbage(uint64_t bytes, uint32_t object_size)
+{
+    const uint32_t array_overhead = 24;
+    rgc_type type = type_of_bytes();
+    for (uint64_t made = object_size; made <= bytes; made += object_size) {
+        void *array = NULL;
+        RhAllocateNewArray(type, object_size - array_overhead, 0, &array);
+    }
+}
+
+START_TEST(an_optimized_collection_runs_only_when_due)
+{
+    start_plainly();
+    keep_links(8 * LINKS_IN_MIB);
+    collect(2, 0);
+    int32_t full_collections = RhGetGcCollectionCount(2, false);
+    for (int frame = 0; frame < 400; frame++) {
+        make_garbage(mib / 8, 2048);
+        collect(2, OPTIMIZED);
+        collect(0, OPTIMIZED);
+    }
+    ck_assert_int_le(RhGetGcCollectionCount(2, false), full_collections + 1);
+    ck_assert_uint_eq(statistics_now().last.reason, RGC_REASON_REQUEST);
+    ck_assert(info_of(ANY).generation == 0 && statistics_now().collections < 40);
+}
+END_TEST
+
+// These sizes are just above those of slots and blocks, so most is lost to rounding.
+START_TEST(a_region_holds_for_all_of_its_size)
+{
+    const uint32_t sizes[] = {264, 4104, 16392, 32776};
+    start_plainly();
+    type_of_bytes();
+    ck_assert_int_eq(RhpStartNoGCRegion((int64_t)(32 * mib), 0, 0, 0), 0);
+    make_garbage(32 * mib - 100, sizes[_i]);
+    ck_assert_int_eq(RhpEndNoGCRegion(), 0);
+}
+END_TEST
+
+START_TEST(a_region_is_refused_or_broken_as_on_the_stock_collector)
+{
+    enum {
+        NO_MEMORY = 1,
+        TOO_LARGE,
+        ALREADY_STARTED,
+        EXCEEDED = 3
+    };
+    rgc_kernel_config config = plain_config();
+    config.heap.limit = 16 * mib;
+    start_kernel(&config);
+    keep_links(10 * LINKS_IN_MIB);
+    ck_assert_int_eq(RhpStartNoGCRegion((int64_t)(17 * mib), 0, 0, 0), TOO_LARGE);
+    ck_assert_int_eq(RhpStartNoGCRegion((int64_t)(7 * mib), 0, 0, 0), NO_MEMORY);
+    drop_links();
+    uint64_t collections = statistics_now().collections;
+    ck_assert_int_eq(RhpStartNoGCRegion((int64_t)(7 * mib), 0, 0, true), NO_MEMORY);
+    ck_assert_uint_eq(statistics_now().collections, collections);
+    ck_assert_int_eq(RhpStartNoGCRegion((int64_t)(7 * mib), 0, 0, false), 0);
+    ck_assert_int_eq(RhpStartNoGCRegion(1000, 0, 0, 0), ALREADY_STARTED);
+    make_garbage(20 * mib, 2048);
+    ck_assert_int_eq(RhpEndNoGCRegion(), EXCEEDED);
+}
+END_TEST
+
 static void *dead_object;
 static void *live_object;
 static int judged;
@@ -215,5 +294,9 @@ void add_system_gc_tests(Suite *suite)
     tcase_add_test(tests, times_are_in_the_class_librarys_units);
     tcase_add_test(tests, modes_are_remembered_by_the_stock_rules);
     tcase_add_test(tests, notice_of_collections_is_declined);
+    tcase_add_loop_test(tests, young_collections_leak_nothing, 0, 2);
+    tcase_add_test(tests, an_optimized_collection_runs_only_when_due);
+    tcase_add_loop_test(tests, a_region_holds_for_all_of_its_size, 0, 4);
+    tcase_add_test(tests, a_region_is_refused_or_broken_as_on_the_stock_collector);
     tcase_add_test(tests, only_a_collection_knows_an_object_to_be_dead);
 }

@@ -1,6 +1,6 @@
 // Runs the C# of this folder on the collector, with no .NET runtime.
 //
-//     driver ways | deaths | queries | threads | array LENGTH
+//     driver ways | deaths | queries | threads | exhaust | array LENGTH
 //     driver interrupt OFFSET...   the instructions' distances from rgc_abi_barriers_start
 #include <rigel/gc_abi.h>
 #include <rigel/gc_debug.h>
@@ -22,6 +22,7 @@ void ask_system_gc(void);
 void prepare_helpers(void);
 int use_helpers(int shift);
 int work_on_thread(int64_t id, int rounds);
+int exhaust_on_thread(int64_t id, int rounds);
 void allocate_array(int64_t length);
 
 // --- What the C# calls
@@ -204,12 +205,18 @@ static void *work(void *id)
     return work_on_thread((intptr_t)id, rounds) ? id : NULL;
 }
 
-static bool run_threads(void)
+static void *exhaust(void *id)
+{
+    const int rounds = 5;
+    return exhaust_on_thread((intptr_t)id, rounds) ? id : NULL;
+}
+
+static bool run_threads(void *(*body)(void *id))
 {
     pthread_t threads[4];
     const size_t count = sizeof threads / sizeof *threads;
     for (size_t index = 0; index < count; index++) {
-        pthread_create(&threads[index], NULL, work, (void *)((index + 1) << 20));
+        pthread_create(&threads[index], NULL, body, (void *)((index + 1) << 20));
     }
     bool passed = true;
     for (size_t index = 0; index < count; index++) {
@@ -230,8 +237,10 @@ static bool run(const char *command, char **arguments)
         ask_system_gc();
     } else if (strcmp(command, "array") == 0) {
         allocate_array(atoll(arguments[0]));
+    } else if (strcmp(command, "exhaust") == 0) {
+        return run_threads(exhaust);
     } else {
-        return strcmp(command, "threads") == 0 ? run_threads() : interrupt_each(arguments);
+        return strcmp(command, "threads") == 0 ? run_threads(work) : interrupt_each(arguments);
     }
     return true;
 }
@@ -244,6 +253,9 @@ int main(int argc, char **argv)
     }
     rgc_config config = {.poison = true, .smallest_budget = 64 << 10, .limit = 256 << 20};
     config.stress = strcmp(argv[1], "ways") == 0;
+    if (strcmp(argv[1], "exhaust") == 0) {
+        config.limit = 8 << 20;
+    }
     bool wants_defaults = strcmp(argv[1], "queries") == 0;
     const char *failure = rgc_managed_start(wants_defaults ? NULL : &config);
     if (failure != NULL) {

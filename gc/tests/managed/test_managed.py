@@ -50,6 +50,13 @@ def shared_objects():
 
 
 @functools.cache
+def dispatcher_object(heap, throws):
+    return compile_as_one(f"{heap}-throwing-{throws}", ["gc/tests/managed/throwing.c"],
+                          f"-DRGC_HEAP=RGC_HEAP_{heap.upper()}",
+                          *(["-DREPLACES_HOOK"] if throws else []))
+
+
+@functools.cache
 def collector_objects(heap):
     parts = {"core": [*CORE_SOURCES, f"gc/spaces/{heap}/*.c"], "abi": ["gc/abi/*.c"],
              "dotnet": ["gc/dotnet/**/*.c"],
@@ -67,11 +74,11 @@ def managed_object(release, optimize):
 
 
 @functools.cache
-def program(heap="blocks", release=10, optimize=True, without=None):
-    output = FOLDER / f"{heap}-net{release}-{optimize}-{without}"
+def program(heap="blocks", release=10, optimize=True, without=None, throws=False):
+    output = FOLDER / f"{heap}-net{release}-{optimize}-{without}-{throws}"
     toolchain.run(*toolchain.c_compiler(CPU), "-fuse-ld=lld", managed_object(release, optimize),
-                  *collector_objects(heap), *shared_objects(), "-pthread", "-o", output,
-                  "-Wl,--eh-frame-hdr,-z,nostart-stop-gc",
+                  *collector_objects(heap), *shared_objects(), dispatcher_object(heap, throws),
+                  "-pthread", "-o", output, "-Wl,--eh-frame-hdr,-z,nostart-stop-gc",
                   *([f"-Wl,--wrap={without}"] if without else []))
     return output
 
@@ -180,6 +187,11 @@ class Managed(unittest.TestCase):
     def test_system_gc_answers(self):
         output, _ = self.passing(program(), "queries")
         self.assertEqual(output.count("passed"), 4)
+
+    def test_threads_that_run_out_of_memory_can_throw(self):
+        for heap in COLLECTING_HEAPS:
+            with self.subTest(heap=heap):
+                self.passing(program(heap, throws=True), "exhaust")
 
     def test_a_failed_allocation_says_why(self):
         for length, message in (-1, "bad array length"), (1 << 30, "out of memory"):

@@ -37,11 +37,15 @@ class Behaviour(unittest.TestCase):
         for command in (self.stock, self.rigel):
             self.assertEqual(self.passes(command, group, **environment).stderr, "")
 
-    def available(self, **environment):
-        return [int(self.passes(command, "identity", **environment).stdout.split()[2])
-                for command in (self.rigel, self.stock)]
+    def memory_on_both(self, **settings):
+        """What is available, and the threshold of high load."""
+        environment = {f"DOTNET_{name}": f"{value:x}" for name, value in settings.items()}
+        ours, theirs = (self.passes(command, "identity", **environment).stdout.split()[2:4]
+                        for command in (self.rigel, self.stock))
+        self.assertEqual(ours, theirs, settings)
+        return [int(size) // MIB for size in ours]
 
-    def footprint(self, command, files):
+    def footprint(self, command, files, **environment):
         """Runs on a system whose cgroup and /proc have these files."""
         if self.target.cpu != "x64":
             self.skipTest("under qemu the process's size and threads are the emulator's")
@@ -52,7 +56,8 @@ class Behaviour(unittest.TestCase):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(line + "\n")
         toolchain.run("cc", "-shared", "-fPIC", HERE / "mock_system.c", "-o", root / "mock.so")
-        result = self.passes(command, "footprint", LD_PRELOAD=root / "mock.so", MOCK_ROOT=root)
+        result = self.passes(command, "footprint", LD_PRELOAD=root / "mock.so", MOCK_ROOT=root,
+                             **environment)
         return Footprint(*map(int, result.stdout.split()[:3]))
 
     def test_a_containers_limits_hold(self):
@@ -69,6 +74,13 @@ class Behaviour(unittest.TestCase):
                         for kib in (4 << 20, 10 << 10))
         self.assertGreater(ample.peak_mib, short.peak_mib + 15)
         self.assertLess(short.peak_mib, 140)
+
+    def test_high_memory_percent_bounds_the_heap(self):
+        # By default at most 1 GiB is to stay free.
+        free = {"proc/meminfo": f"MemAvailable: {1536 << 10} kB"}
+        usual = self.footprint(self.rigel, free)
+        sparing = self.footprint(self.rigel, free, DOTNET_GCHighMemPercent="1")
+        self.assertGreater(usual.peak_mib, sparing.peak_mib + 15)
 
     def test_lifetime(self):
         self.passes_on_both("lifetime", **ROOMY)
@@ -91,16 +103,66 @@ class Behaviour(unittest.TestCase):
     def test_exhaustion(self):
         self.passes_on_both("limit", DOTNET_GCHeapHardLimit=f"{64 * MIB:x}")
 
+    def test_running_out_of_memory_can_be_caught(self):
+        for group, mib in [("large", 64), ("small", 32), ("unzeroed", 32), ("four-threads", 32),
+                           ("many-threads", 32), ("reserve", 6), ("and-rest", 6)]:
+            with self.subTest(group):
+                result = self.passes(self.rigel, f"exhaust-{group}", timeout=200,
+                                     DOTNET_GCHeapHardLimit=f"{mib * MIB:x}")
+                self.assertEqual(result.stderr, "")
+
+    def test_so_can_the_systems_refusal_of_pages(self):
+        if self.target.cpu != "x64":
+            self.skipTest("under qemu the address space is the emulator's")
+        confined = ["prlimit", f"--as={300_000 << 10}", *self.rigel]
+        for group in ("large", "small", "unzeroed"):
+            self.passes(confined, f"exhaust-{group}", timeout=200)
+
+    def test_a_throw_that_cannot_be_made_ends_the_process(self):
+        result = run(*self.rigel, "hopeless", DOTNET_GCHeapHardLimit=f"{16 * MIB:x}", timeout=120)
+        self.assertEqual(result.returncode, -signal.SIGABRT)
+        lines = [line for line in result.stderr.splitlines() if not line.startswith("qemu")]
+        self.assertEqual(len(lines), 1, lines)
+        self.assertRegex(lines[0], "^rigel: out of memory, and so is the code that throws")
+
     def test_unhandled_exhaustion_ends_the_process(self):
         result = run(*self.rigel, "unhandled", DOTNET_GCHeapHardLimit=f"{16 * MIB:x}", timeout=120)
         self.assertEqual(result.returncode, -signal.SIGABRT)
         self.assertRegex(result.stderr, "(?i)out ?of ?memory")
 
     def test_limits_equal_the_stock_collectors(self):
-        container = {"DOTNET_GCTotalPhysicalMemory": f"{400 * MIB:x}"}
-        self.assertEqual(self.available(**container), [300 * MIB] * 2)
-        self.assertEqual(self.available(DOTNET_GCHeapHardLimitPercent=f"{25:x}", **container),
-                         [100 * MIB] * 2)
+        heaps = {"GCHeapHardLimitSOH": 32 * MIB, "GCHeapHardLimitLOH": 16 * MIB,
+                 "GCHeapHardLimitPOH": 8 * MIB}
+        shares = {"GCHeapHardLimitSOHPercent": 20, "GCHeapHardLimitLOHPercent": 10,
+                  "GCHeapHardLimitPOHPercent": 5}
+        whole = {"GCHeapHardLimit": 200 * MIB}
+        for settings, expected in [({}, [300, 360]),
+                                   ({"GCHeapHardLimitPercent": 25}, [100, 360]),
+                                   ({"GCHeapHardLimitPercent": 200}, [300, 360]),
+                                   (heaps | whole, [56, 360]), (shares | whole, [140, 360]),
+                                   ({"GCHighMemPercent": 50}, [300, 200]),
+                                   ({"GCHighMemPercent": 200}, [300, 396])]:
+            self.assertEqual(self.memory_on_both(GCTotalPhysicalMemory=400 * MIB, **settings),
+                             expected)
+
+    def test_limits_that_the_stock_collector_refuses_are_named(self):
+        for name in ("DOTNET_GCHeapHardLimitSOH", "DOTNET_GCHeapHardLimitLOHPercent"):
+            ours, theirs = (run(*command, **{name: "20"}) for command in (self.rigel, self.stock))
+            self.assertNotIn(0, (ours.returncode, theirs.returncode))
+            self.assertRegex(ours.stderr, "^rigel: GCHeapHardLimitSOH.* must be set together")
+
+    def test_gen0_size_is_bounded_as_by_the_stock_collector(self):
+        def collections(command, size):
+            environment = ROOMY | {"DOTNET_GCgen0size": f"{size:x}"}
+            return int(self.passes(command, "collections", **environment).stdout.split()[0])
+
+        for command in (self.stock, self.rigel):
+            self.assertEqual(collections(command, (64 << 10) - 1), collections(command, 0))
+            self.assertAlmostEqual(collections(command, MIB), 300, delta=30)
+            self.assertIn(collections(command, (1 << 64) - 1), (1, 2, 3))
+
+    def test_policy(self):
+        self.passes_on_both("policy", DOTNET_gcConcurrent="0", **ROOMY)
 
     def test_stress_and_verify(self):
         period = 3 if FULL else 101

@@ -12,7 +12,7 @@ static class Memory
 
     // With a hard limit of 64 MiB.
     public static readonly Action[] TestsUnderLimit =
-        [Exhaustion, ScatteredSurvivors, HandlesInAFullHeap, RefreshedLimit];
+        [FillsWithEachSize, ScatteredSurvivors, HandlesInAFullHeap, RefreshedLimit];
 
     static long Resident() =>
         long.Parse(File.ReadAllText("/proc/self/statm").Split(' ')[1]) * Environment.SystemPageSize;
@@ -104,15 +104,7 @@ static class Memory
         return (long)kept.Count * length;
     }
 
-    public static void NeverLetGo()
-    {
-        for (int step = 0; ; step++)
-        {
-            Sink = new object[] { Sink, new byte[step % 300], step.ToString().Length };
-        }
-    }
-
-    static void Exhaustion()
+    static void FillsWithEachSize()
     {
         That(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes == 64 * MiB);
         Throws<OutOfMemoryException>(() => Sink = new byte[100 * MiB]);
@@ -156,5 +148,11 @@ static class Memory
         Sink = new byte[20 * MiB];
         AppContext.SetData("GCHeapHardLimit", 4UL * MiB);
         Throws<InvalidOperationException>(GC.RefreshMemoryLimit);
+        AppContext.SetData("GCHeapHardLimitSOH", 50UL * MiB);
+        Throws<InvalidOperationException>(GC.RefreshMemoryLimit);
+        AppContext.SetData("GCHeapHardLimitLOH", 60UL * MiB);
+        AppContext.SetData("GCHeapHardLimitPOH", 10UL * MiB);
+        GC.RefreshMemoryLimit();
+        That(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes == 120 * MiB);
     }
 }

@@ -16,8 +16,15 @@ static unsafe class Queries
 
     public static void PrintIdentity()
     {
+        GCMemoryInfo info = GC.GetGCMemoryInfo();
         Console.WriteLine($"{(IsRigel ? "rigel" : "stock")} {Environment.Version} " +
-            GC.GetGCMemoryInfo().TotalAvailableMemoryBytes);
+            $"{info.TotalAvailableMemoryBytes} {info.HighMemoryLoadThresholdBytes}");
+    }
+
+    public static void PrintCollections()
+    {
+        MakeGarbage(300 * MiB);
+        Console.WriteLine(GC.CollectionCount(0));
     }
 
     static void BeforeAnyCollection()
@@ -190,6 +197,9 @@ static unsafe class Queries
         GCSettings.LatencyMode = GCLatencyMode.LowLatency;
         That(GCSettings.LatencyMode == GCLatencyMode.LowLatency);
         GCSettings.LatencyMode = GCLatencyMode.Batch;
+        // That mode needs background collections.
+        GCSettings.LatencyMode = GCLatencyMode.SustainedLowLatency;
+        That(GCSettings.LatencyMode == GCLatencyMode.Batch);
         GCSettings.LargeObjectHeapCompactionMode = GCLargeObjectHeapCompactionMode.CompactOnce;
         That(GCSettings.LargeObjectHeapCompactionMode == GCLargeObjectHeapCompactionMode.CompactOnce);
         GC.Collect();
