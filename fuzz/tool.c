@@ -14,7 +14,7 @@ void __wrap_free(void *memory);
 void *__wrap_allocate_zeroed(size_t count, size_t size);
 void *__wrap_grow_array(void *items, size_t *capacity, size_t item_size);
 void *__wrap_keep_zeroed(size_t size);
-gcinfo_bytes __wrap_map_file(const char *path);
+gcinfo_bytes __wrap_map_file(const char *path, uint64_t largest_size);
 const char *__asan_default_options(void);
 int tool_main(int argc, char **argv);
 
@@ -87,8 +87,9 @@ void *__wrap_keep_zeroed(size_t size)
     return own(calloc(size, 1));
 }
 
-gcinfo_bytes __wrap_map_file(const char *path)
+gcinfo_bytes __wrap_map_file(const char *path, uint64_t largest_size)
 {
+    (void)largest_size;
     gcinfo_bytes file = strcmp(path, DEBUG_PATH) == 0 ? current->debug : current->program;
     if (file.size == 0) {
         report_fatal("the file is empty");

@@ -45,7 +45,10 @@ TOOL_FOLDERS = {
     "names": ("support", "loader"),
     "program": READERS,
     "paste": READERS,
-    "dump": (*READERS, "paste"),
+    "process": READERS,
+    "heap": (*READERS, "process"),
+    "dump": (*READERS, "paste", "process", "heap"),
+    "inspect": (*READERS, "process", "heap"),
 }
 
 

@@ -69,6 +69,7 @@ class Installed(OutsideTest):
         suffixes = (".so", f".so.{VERSION.partition('.')[0]}", f".so.{VERSION}")
         expected = {
             "bin/gcinfo-dump", "share/man/man1/gcinfo-dump.1",
+            "bin/rigel-heap", "share/man/man1/rigel-heap.1",
             "share/bash-completion/completions/gcinfo-dump", "share/licenses/rigel/LICENSE",
             *(f"include/rigel/{name}" for name in HEADERS),
             *(f"lib/lib{name}.a" for name in STATIC),

@@ -1,4 +1,4 @@
-"""What the tests of gcinfo-dump share: running it, and the outside sources of truth."""
+"""What the tests of the tools share: running them, and the outside sources of truth."""
 
 import bisect
 import json
@@ -19,6 +19,8 @@ TARGETS = [toolchain.Target(release, cpu, system) for system in foreign.IMAGE_SU
            for release in toolchain.RELEASES for cpu in toolchain.CPUS]
 FAST = os.environ["GCINFO_DUMP"]
 SANITIZED = os.environ["GCINFO_DUMP_SANITIZED"]
+FAST_HEAP = os.environ["RIGEL_HEAP"]
+SANITIZED_HEAP = os.environ["RIGEL_HEAP_SANITIZED"]
 FULL_RUN = os.environ.get("RIGEL_FULL") == "1"
 SEED = int(os.environ.get("RIGEL_SEED", "1"), 0)
 SANITIZER_STATUS = 99

@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import SAMPLE, SANITIZED, ToolTest, dump
+from harness import SAMPLE, SANITIZED, SANITIZED_HEAP, ToolTest, dump
 from toolchain import run
 
 TOOLS = Path(__file__).resolve().parents[1]
@@ -22,22 +22,24 @@ class CommandLine(ToolTest):
         self.assertRegex(self.succeed("--version").output, r"\Agcinfo-dump .* \d+\.\d+\.\d+\n\Z")
 
     def test_the_manual_and_the_completion_have_every_option(self):
-        options = set(re.findall(r"--[a-z-]+", self.succeed("--help").output))
-        self.assertEqual(run("mandoc", "-Tlint", "-Wwarning", TOOLS / "gcinfo-dump.1"), "")
-        manual = re.sub(".\b", "", run("mandoc", "-Tascii", TOOLS / "gcinfo-dump.1"))
-        self.assertEqual(set(re.findall(r"--[a-z-]+", manual)), options)
-        self.assertEqual(set(self.complete("--")), options)
+        for command, tool in (("gcinfo-dump", SANITIZED), ("rigel-heap", SANITIZED_HEAP)):
+            options = set(re.findall(r"--[a-z-]+", self.succeed("--help", tool=tool).output))
+            self.assertEqual(run("mandoc", "-Tlint", "-Wwarning", TOOLS / f"{command}.1"), "")
+            manual = re.sub(".\b", "", run("mandoc", "-Tascii", TOOLS / f"{command}.1"))
+            self.assertEqual(set(re.findall(r"--[a-z-]+", manual)), options)
+            self.assertEqual(set(self.complete("--", command=command)), options)
+        self.assertEqual(self.complete("app", "core", "ha", command="rigel-heap"), ["handles"])
         self.assertEqual(self.complete("--arch", "a"), ["arm64"])
         self.assertIn("net9-osx-x64", self.complete("--target", "net9"))
         self.assertEqual(self.complete("-d", f"{SAMPLE.with_suffix('')}.e"),
                          [str(SAMPLE.with_suffix(".expected"))])
 
-    def complete(self, *words):
+    def complete(self, *words, command="gcinfo-dump"):
         script = '''. /usr/share/bash-completion/bash_completion; . "$0"
-            COMP_WORDS=(gcinfo-dump "$@") COMP_CWORD=$# COMP_LINE="gcinfo-dump $*"
+            COMP_WORDS=(tool "$@") COMP_CWORD=$# COMP_LINE="tool $*"
             COMP_POINT=${#COMP_LINE}
-            _gcinfo_dump; echo "${COMPREPLY[@]}"'''
-        return run("bash", "-c", script, TOOLS / "gcinfo-dump.bash", *words).split()
+            ''' + f'_{command.replace("-", "_")}; echo "${{COMPREPLY[@]}}"'
+        return run("bash", "-c", script, TOOLS / f"{command}.bash", *words).split()
 
     def test_wrong_usage(self):
         for arguments, cause in (([], "no file"), (["--nonsense"], "--nonsense"), (["-xh"], "-x"),
@@ -51,6 +53,16 @@ class CommandLine(ToolTest):
                 result = dump(*arguments)
                 self.assertEqual((result.status, result.output), (2, ""))
                 self.assertRegex(result.errors, rf"\Agcinfo-dump: .*{cause}.*\n\Z")
+
+    def test_wrong_usage_of_rigel_heap(self):
+        for arguments, cause in (([], "a program and its core"), ([SAMPLE, "c", "tips"], "tips"),
+                                 ([SAMPLE, "c", "paths"], "a type or an address"),
+                                 ([SAMPLE, "c", "locks", "x"], "no argument"),
+                                 ([SAMPLE, "c", "-n", "few"], "few"),
+                                 ([SAMPLE, "c", "--counts-only"], "types")):
+            result = dump(*arguments, tool=SANITIZED_HEAP)
+            self.assertEqual((result.status, result.output), (2, ""))
+            self.assertRegex(result.errors, rf"\Arigel-heap: .*{cause}.*\n\Z")
 
     def test_patterns(self):
         self.assertEqual(self.names("-m", "roots__unoptimised"),

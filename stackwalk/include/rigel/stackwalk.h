@@ -298,6 +298,16 @@ typedef struct stackwalk_frame {
 // then says whether that was the top of the stack.
 bool stackwalk_next_frame(stackwalk_walk *walk, stackwalk_frame *frame);
 
+// Receives a root with the slot that GCInfo names it by.
+typedef void (*stackwalk_slot_visitor)(void *context, void **place, uint32_t flags,
+                                       gcinfo_slot slot);
+
+// The same as stackwalk_next_frame, for a debugger: it also gives the frame's live slots to
+// `visit_slot`, and its other roots to `visit`. After the last frame, stackwalk_scan has the rest.
+bool stackwalk_scan_frame(stackwalk_walk *walk, stackwalk_frame *frame,
+                          stackwalk_slot_visitor visit_slot, stackwalk_visitor visit,
+                          void *context);
+
 #ifdef __cplusplus
 }
 #endif

@@ -100,7 +100,12 @@ static void report_live_slot(void *context, gcinfo_slot slot)
         frame->slot_status = status;
         return;
     }
-    sink_root(frame->sink, place, root_flags_of(slot) | frame->added_flags);
+    uint32_t flags = root_flags_of(slot) | frame->added_flags;
+    if (UNLIKELY(frame->sink->visit_slot)) {
+        frame->sink->visit_slot(frame->sink->context, (void **)place, flags, slot);
+    } else {
+        sink_root(frame->sink, place, flags);
+    }
 }
 
 // Before .NET 10 the callee's header says what it returns, two bits for each register.
@@ -284,7 +289,7 @@ gcinfo_error stackwalk_step_managed(stackwalk_walk *walk, stackwalk_sink *sink,
     frame.sink = sink;
     frame.image = image;
     gcinfo_error error = examine_frame(&frame);
-    bool wants_roots = !sink->frame && walk->link != LINK_OWNER;
+    bool wants_roots = (!sink->frame || sink->visit) && walk->link != LINK_OWNER;
     if (!error.status && frame.is_exact && wants_roots) {
         error = report_precisely(&frame);
     }

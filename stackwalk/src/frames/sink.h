@@ -16,7 +16,8 @@ typedef struct stackwalk_sink {
     size_t capacity;
     uint64_t skip; // roots that an earlier try at this step has delivered
     bool has_overflowed;
-    stackwalk_frame *frame; // receives a description of the frame, if not null
+    stackwalk_slot_visitor visit_slot; // if not null, takes the roots that GCInfo names
+    stackwalk_frame *frame;            // receives a description of the frame, if not null
 } stackwalk_sink;
 
 static inline void sink_root(stackwalk_sink *sink, uint8_t *place, uint32_t flags)

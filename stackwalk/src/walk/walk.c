@@ -206,12 +206,22 @@ size_t stackwalk_fill(stackwalk_walk *walk, stackwalk_root *roots, size_t capaci
     return sink.count;
 }
 
-bool stackwalk_next_frame(stackwalk_walk *walk, stackwalk_frame *frame)
+bool stackwalk_scan_frame(stackwalk_walk *walk, stackwalk_frame *frame,
+                          stackwalk_slot_visitor visit_slot, stackwalk_visitor visit, void *context)
 {
     if (walk->phase != PHASE_FRAMES || walk->result.failure.status) {
         return false;
     }
-    stackwalk_sink sink = {.skip = UINT64_MAX, .frame = frame};
+    stackwalk_sink sink = {.visit = visit,
+                           .context = context,
+                           .skip = UINT64_MAX,
+                           .visit_slot = visit_slot,
+                           .frame = frame};
     take_step(walk, &sink);
     return true;
+}
+
+bool stackwalk_next_frame(stackwalk_walk *walk, stackwalk_frame *frame)
+{
+    return stackwalk_scan_frame(walk, frame, NULL, NULL, NULL);
 }

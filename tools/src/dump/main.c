@@ -2,20 +2,13 @@
 #include "dump/views/views.h"
 #include "loader/mapping.h"
 #include "paste/input.h"
+#include "support/input_limits.h"
 #include "support/output.h"
 
 // Static, so that what they own is not taken for a leak when an error ends the program.
 static options chosen;
 static request_list requests;
 static program app;
-
-static void report_table_faults(void)
-{
-    for (size_t i = 0; i < app.table_faults.count; i++) {
-        report_error("%s", app.table_faults.items[i]);
-    }
-    app.table_faults.count = 0;
-}
 
 static void show_program(void)
 {
@@ -24,8 +17,12 @@ static void show_program(void)
         verify_program(&app, &chosen);
         return;
     }
-    report_table_faults();
+    program_report_table_faults(&app);
     if (app.is_unusable) {
+        return;
+    }
+    if (chosen.core) {
+        show_threads(&app, &chosen);
         return;
     }
     read_requests(&app, &chosen.paste, &requests);
@@ -37,14 +34,15 @@ static void show_program(void)
     } else {
         show_methods(&app, &chosen);
     }
-    report_table_faults();
+    program_report_table_faults(&app);
 }
 
 static void show_file(void)
 {
     report_about(chosen.program.path);
     gcinfo_bytes slices[MOST_SLICES];
-    size_t count = list_slices(map_file(chosen.program.path), chosen.program.target.cpu, slices);
+    size_t count =
+        list_slices(map_file(chosen.program.path, LARGEST_FILE), chosen.program.target.cpu, slices);
     if (count > 1 && chosen.paste.address_count > 0) {
         report_usage("%s has code for x64 and arm64: say which with --arch", chosen.program.path);
     }

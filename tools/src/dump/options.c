@@ -1,20 +1,21 @@
 #include "dump/options.h"
 
-#include "paste/words.h"
-#include "support/output.h"
+#include "loader/core_file.h"
+#include "support/command_line.h"
 #include "support/target.h"
-
-#include <getopt.h>
-#include <unistd.h>
+#include "support/words.h"
 
 static const char help[] =
     "Usage: gcinfo-dump [OPTION...] FILE [ADDRESS...]\n"
+    "       gcinfo-dump [OPTION...] FILE CORE\n"
     "       gcinfo-dump [OPTION...] --target TARGET --blob HEX [OFFSET...]\n"
     "Show which registers and stack slots hold live references in NativeAOT code.\n"
     "\n"
     "FILE is an ELF, PE or Mach-O image, or an object that ILC made. With no ADDRESS, list every\n"
     "method and what is live at each of its return addresses. An ADDRESS is hexadecimal, as\n"
-    "llvm-objdump shows it, or NAME+OFFSET; '-' reads these, or a backtrace, from standard input.\n"
+    "llvm-objdump shows it, NAME+OFFSET or FILE.cs:LINE; '-' reads these, or a crash report, from\n"
+    "standard input. With a Linux CORE, show each thread's frames and the object in each live "
+    "slot.\n"
     "\n"
     "Views:\n"
     "  -m, --method PATTERN     only methods whose name contains PATTERN, or matches it if it\n"
@@ -39,19 +40,31 @@ static const char help[] =
     "  -h, --help               show this help\n"
     "  -V, --version            show the version\n"
     "\n"
+    "Words:\n"
+    "  GCInfo      the compiler's table of where a method has references, for the collector\n"
+    "  slot, live  a register or a word of the stack; live while it holds one that is still "
+    "needed\n"
+    "  safepoint   a return address that GCInfo lists\n"
+    "  range       a stretch of code in which GCInfo describes every instruction\n"
+    "  unrecorded  GCInfo says nothing here, as after a call with no slot live\n"
+    "  interior    the slot may point inside an object; pinned: that object must not move\n"
+    "  untracked   the slot is live throughout the method\n"
+    "  funclet     the code of a catch, finally or filter, which runs as a function of its own\n"
+    "\n"
     "Examples:\n"
     "  gcinfo-dump app                          every method\n"
     "  gcinfo-dump app -d -m Program.Main       one method's code and lifetimes\n"
     "  gcinfo-dump app 0x6b46f5 Parser.Next+37  what is live at two return addresses\n"
     "  gcinfo-dump app --interrupted 6b46f0     may a thread be scanned here?\n"
     "  gcinfo-dump app - <backtrace.txt         the roots of each frame of a crash\n"
+    "  gcinfo-dump app core                     the same, with the objects, for every thread\n"
     "  gcinfo-dump kernel.elf --verify          check an image before booting it\n"
     "\n"
-    "Exit status: 0 success; 1 a bad file, an address outside managed code or a finding;\n"
-    "2 wrong usage.\n";
+    "Exit status: 0 success; 1 a bad file, an address outside managed code, a finding or a slot\n"
+    "that holds no valid object; 2 wrong usage. rigel-heap shows the heap in a core.\n";
 
 enum {
-    OPTION_INTERRUPTED = 256,
+    OPTION_INTERRUPTED = FIRST_LONG_OPTION,
     OPTION_FAULTED,
     OPTION_LOAD_ADDRESS,
     OPTION_DETAILS,
@@ -86,25 +99,6 @@ static const struct option long_options[] = {
     {0},
 };
 
-static _Noreturn void print_and_exit(const char *text)
-{
-    put(text);
-    output_flush();
-    exit(EXIT_SUCCESS);
-}
-
-static bool wants_color(const char *when)
-{
-    if (strcmp(when, "auto") == 0) {
-        const char *refusal = getenv("NO_COLOR");
-        return isatty(STDOUT_FILENO) && !(refusal && *refusal);
-    }
-    if (strcmp(when, "always") != 0 && strcmp(when, "never") != 0) {
-        report_usage("--color takes always, never or auto, not '%s'", when);
-    }
-    return strcmp(when, "always") == 0;
-}
-
 // Returns false for an option that is not a plain switch.
 static bool apply_switch(int option, options *chosen)
 {
@@ -125,7 +119,7 @@ static bool apply_switch(int option, options *chosen)
     return false;
 }
 
-static void apply_option(int option, const char *word, options *chosen)
+static void apply_option(int option, options *chosen)
 {
     switch (option) {
     case 'm':
@@ -159,14 +153,8 @@ static void apply_option(int option, const char *word, options *chosen)
     case OPTION_COLOR:
         chosen->color = wants_color(optarg);
         break;
-    case 'h':
-        print_and_exit(help);
-    case 'V':
-        print_and_exit("gcinfo-dump (Rigel) " RIGEL_VERSION "\n");
-    case ':':
-        report_usage("%s needs a value; see --help", word);
     default:
-        report_usage("unknown option %s; see --help", word);
+        break;
     }
 }
 
@@ -175,6 +163,24 @@ static void refuse_if(bool is_wrong, const char *message)
     if (is_wrong) {
         report_usage("%s", message);
     }
+}
+
+// A file in place of the addresses is a core. A word that could be an address stays one, unless it
+// names a file that starts as a core does.
+static void take_core(options *chosen)
+{
+    paste_options *paste = &chosen->paste;
+    const char *word = paste->address_count > 0 && !chosen->blob ? paste->addresses[0] : "";
+    bool is_path = strchr(word, '/') && !strpbrk(word, "+:#\n");
+    if (!is_path && !is_core_file(word)) {
+        return;
+    }
+    refuse_if(paste->address_count > 1 || chosen->disassemble || chosen->details ||
+                  chosen->verify || chosen->stats || chosen->patterns.count > 0 ||
+                  paste->has_load_address || paste->frame != GCINFO_FRAME_CALLER,
+              "a core file goes with no address, and with no other view");
+    chosen->core = word;
+    paste->address_count = 0;
 }
 
 static void check_combination(const options *chosen)
@@ -201,11 +207,9 @@ static void check_combination(const options *chosen)
 void parse_options(int argc, char **argv, options *chosen)
 {
     *chosen = (options){.color = wants_color("auto")};
-    for (int option; (option = getopt_long(argc, argv, ":dm:hV", long_options, NULL)) != -1;) {
-        char letter[] = {'-', (char)optopt, '\0'};
-        bool is_letter = option == '?' && optopt > 0 && optopt < OPTION_INTERRUPTED;
+    for (int option; (option = next_option(argc, argv, "dm:", long_options, help)) != -1;) {
         if (!apply_switch(option, chosen)) {
-            apply_option(option, is_letter ? letter : argv[optind - 1], chosen);
+            apply_option(option, chosen);
         }
     }
     if (optind == argc && !chosen->blob) {
@@ -215,8 +219,9 @@ void parse_options(int argc, char **argv, options *chosen)
     chosen->paste.addresses = argv + optind;
     chosen->paste.address_count = (size_t)(argc - optind);
     chosen->color &= !chosen->json;
+    take_core(chosen);
     check_combination(chosen);
     chosen->details |= chosen->blob && chosen->paste.address_count == 0;
-    chosen->program.wants_all_symbols = chosen->disassemble || chosen->details;
+    chosen->program.wants_all_symbols = chosen->disassemble || chosen->details || chosen->core;
     chosen->program.wants_few_methods = chosen->paste.address_count > 0;
 }

@@ -9,7 +9,8 @@ typedef struct options {
     program_options program;
     paste_options paste;
     string_list patterns;
-    char *blob; // in hexadecimal, in place of a file
+    const char *core; // or null
+    char *blob;       // in hexadecimal, in place of a file
     bool disassemble;
     bool details;
     bool verify;

@@ -56,12 +56,6 @@ static const container *identify(gcinfo_bytes contents)
     report_fatal("not an ELF, PE, COFF or Mach-O file");
 }
 
-static int compare_regions(const void *left, const void *right)
-{
-    return compare_numbers(((const gcinfo_bytes *)left)->address,
-                           ((const gcinfo_bytes *)right)->address);
-}
-
 static void sort_regions(binary *file)
 {
     VECTOR_SORT(&file->regions, compare_regions);
@@ -147,7 +141,7 @@ void refuse_debug_file(void)
 
 void refuse_core_file(void)
 {
-    report_fatal("a core file: name the program that it came from");
+    report_fatal("a core file: name the program that it came from, and then the core");
 }
 
 void refuse_cpu(const char *name)
@@ -166,14 +160,8 @@ gcinfo_bytes require_bytes(const binary *file, uint64_t offset, uint64_t size, c
 
 gcinfo_bytes binary_region(const binary *file, uint64_t address)
 {
-    const gcinfo_bytes *first = file->regions.items;
-    if (file->regions.count == 0) {
-        return (gcinfo_bytes){0};
-    }
-    for (size_t count = file->regions.count; count > 1; count -= count / 2) {
-        first += first[count / 2].address <= address ? count / 2 : 0;
-    }
-    return bytes_contain(*first, address) ? *first : (gcinfo_bytes){0};
+    const gcinfo_bytes *region = find_region(file->regions.items, file->regions.count, address);
+    return region ? *region : (gcinfo_bytes){0};
 }
 
 gcinfo_bytes binary_bytes_from(const binary *file, uint64_t address)

@@ -3,6 +3,7 @@
 #include "loader/container.h"
 #include "loader/mapping.h"
 #include "loader/pdb.h"
+#include "support/input_limits.h"
 #include "support/text.h"
 
 #include <sys/stat.h>
@@ -87,6 +88,7 @@ typedef struct debug_reader {
     const char *path;
     gcinfo_bytes wanted;
     symbol_list *list;
+    gcinfo_bytes contents;
     binary debug;
     const char *mismatch;
 } debug_reader;
@@ -95,7 +97,8 @@ static void read_debug_file(void *context)
 {
     debug_reader *reader = context;
     const binary *program = reader->program;
-    gcinfo_bytes contents = map_file(reader->path);
+    gcinfo_bytes contents = map_file(reader->path, LARGEST_FILE);
+    reader->contents = contents;
     if (is_pdb(contents)) {
         reader->mismatch = compare_ids(program, pdb_guid(contents));
         if (!reader->mismatch) {
@@ -135,14 +138,14 @@ static bool read_found_file(debug_reader *reader)
     return !reader->mismatch;
 }
 
-const char *add_debug_symbols(const binary *program, const char *path, gcinfo_bytes wanted,
-                              symbol_list *list)
+debug_file add_debug_symbols(const binary *program, const char *path, gcinfo_bytes wanted,
+                             symbol_list *list)
 {
     bool is_named = path != NULL;
     if (is_named && has_type(path, S_IFDIR)) {
         path = inside_bundle(path, program->path);
     } else if (!is_named && (program->is_object || !(path = find_debug_file(program)))) {
-        return NULL;
+        return (debug_file){0};
     }
     static debug_reader reader; // static, as in main.c
     reader = (debug_reader){.program = program, .path = path, .wanted = wanted, .list = list};
@@ -150,5 +153,5 @@ const char *add_debug_symbols(const binary *program, const char *path, gcinfo_by
     bool is_read = is_named ? read_named_file(&reader) : read_found_file(&reader);
     binary_close(&reader.debug);
     report_about(previous);
-    return is_read ? path : NULL;
+    return is_read ? (debug_file){path, reader.contents} : (debug_file){0};
 }

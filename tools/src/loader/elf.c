@@ -68,7 +68,7 @@ static void read_elf_header(binary *file)
     file->is_object = header.e_type == ET_REL;
 }
 
-static bool read_segment(const binary *file, uint32_t index, Elf64_Phdr *segment)
+bool elf_read_segment(const binary *file, uint32_t index, Elf64_Phdr *segment)
 {
     Elf64_Ehdr header = elf_header(file);
     return index < header.e_phnum &&
@@ -76,10 +76,16 @@ static bool read_segment(const binary *file, uint32_t index, Elf64_Phdr *segment
                       sizeof *segment);
 }
 
+gcinfo_bytes elf_segment_table(const binary *file)
+{
+    Elf64_Ehdr header = elf_header(file);
+    return bytes_slice(file->file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
+}
+
 gcinfo_bytes elf_segment(const binary *file, uint32_t type)
 {
     Elf64_Phdr segment;
-    for (uint32_t i = 0; read_segment(file, i, &segment); i++) {
+    for (uint32_t i = 0; elf_read_segment(file, i, &segment); i++) {
         if (segment.p_type == type) {
             return binary_bytes(file, segment.p_vaddr, segment.p_filesz);
         }
@@ -116,7 +122,7 @@ static void map_elf(binary *file)
     read_build_identity(file);
     file->base = UINT64_MAX;
     Elf64_Phdr segment;
-    for (uint32_t i = 0; !file->is_debug_file && read_segment(file, i, &segment); i++) {
+    for (uint32_t i = 0; !file->is_debug_file && elf_read_segment(file, i, &segment); i++) {
         if (segment.p_type == PT_LOAD && segment.p_filesz > 0) {
             gcinfo_bytes bytes =
                 require_bytes(file, segment.p_offset, segment.p_filesz, "a segment");

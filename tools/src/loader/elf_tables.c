@@ -135,18 +135,35 @@ static gcinfo_bytes find_records(binary *file, const gcinfo_bytes *eh_frame)
     return records;
 }
 
-gcinfo_error elf_open_image(binary *file, gcinfo_target target, bool distrust_search_table,
-                            gcinfo_image *image)
+static gcinfo_elf_tables find_tables(binary *file)
 {
-    gcinfo_bytes header = find_eh_frame_hdr(file);
-    gcinfo_elf_tables tables = {.eh_frame = find_eh_frame(file, header)};
+    gcinfo_elf_tables tables = {.eh_frame_hdr = find_eh_frame_hdr(file)};
+    tables.eh_frame = find_eh_frame(file, tables.eh_frame_hdr);
     if (tables.eh_frame.size == 0) {
         report_fatal("no .eh_frame: the link or a later strip has dropped the unwind table");
     }
     tables.code = find_code(file, &tables.eh_frame);
     tables.records = find_records(file, &tables.eh_frame);
-    if (!distrust_search_table) {
-        tables.eh_frame_hdr = header;
+    return tables;
+}
+
+gcinfo_error elf_open_image(binary *file, gcinfo_target target, bool distrust_search_table,
+                            gcinfo_image *image)
+{
+    gcinfo_elf_tables tables = find_tables(file);
+    if (distrust_search_table) {
+        tables.eh_frame_hdr = (gcinfo_bytes){0};
     }
+    return gcinfo_open_elf(image, target, &tables);
+}
+
+gcinfo_error elf_open_moved_image(binary *file, gcinfo_target target, uint64_t slide,
+                                  gcinfo_image *image)
+{
+    gcinfo_elf_tables tables = find_tables(file);
+    tables.eh_frame_hdr = (gcinfo_bytes){0}; // an index takes its place
+    tables.eh_frame.address += slide;
+    tables.code.address += slide;
+    tables.records.address += slide;
     return gcinfo_open_elf(image, target, &tables);
 }

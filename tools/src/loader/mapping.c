@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-gcinfo_bytes map_file(const char *path)
+gcinfo_bytes map_file(const char *path, uint64_t largest_size)
 {
     // Without O_NONBLOCK, opening a pipe would wait for its writer.
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -23,7 +23,7 @@ gcinfo_bytes map_file(const char *path)
     if (status.st_size == 0) {
         report_fatal("the file is empty");
     }
-    require_at_most((uint64_t)status.st_size, LARGEST_FILE, "bytes");
+    require_at_most((uint64_t)status.st_size, largest_size, "bytes");
     size_t size = (size_t)status.st_size;
     int access = PROT_READ | PROT_WRITE;
     int flags = MAP_PRIVATE | MAP_NORESERVE;
@@ -33,6 +33,25 @@ gcinfo_bytes map_file(const char *path)
     }
     close(descriptor);
     return (gcinfo_bytes){room, size, 0};
+}
+
+size_t read_file_start(const char *path, void *buffer, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) {
+        return 0;
+    }
+    ssize_t count = pread(descriptor, buffer, size, 0);
+    close(descriptor);
+    return count > 0 ? (size_t)count : 0;
+}
+
+bool is_same_file(const char *first, const char *second)
+{
+    struct stat one;
+    struct stat other;
+    return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
 }
 
 void release_file(gcinfo_bytes contents)

@@ -1,35 +1,15 @@
-// A record is a row of integers. A field that can refer to several kinds of record holds a handle,
-// with the kind in its low bits; any other reference is a plain offset.
+// Names from records, and the walk of all definitions.
 #include "names/metadata.h"
 
-#include "support/memory.h"
+#include "names/records.h"
 
 #define METADATA_SIGNATURE 0xdeaddffd
-
-enum record_kind {
-    ARRAY_SIGNATURE = 0x01,
-    NAMESPACE_DEFINITION = 0x2f,
-    NAMESPACE_REFERENCE = 0x30,
-    VECTOR_SIGNATURE = 0x37,
-    SCOPE_DEFINITION = 0x38,
-    SCOPE_REFERENCE = 0x39,
-    TYPE_DEFINITION = 0x3a,
-    TYPE_INSTANTIATION = 0x3c,
-    TYPE_REFERENCE = 0x3d,
-    TYPE_SPECIFICATION = 0x3e,
-    TYPE_VARIABLE = 0x3f,
-};
 
 enum {
     // Both keep the time for a name constant, whatever the records say.
     NAME_LIMIT = 4096,
     NESTING_LIMIT = 64,
 };
-
-typedef struct record {
-    uint32_t kind;
-    uint32_t offset;
-} record;
 
 // A name grows from its end, as each record leads to its parent.
 typedef struct name_builder {
@@ -43,29 +23,6 @@ bool metadata_open(metadata *tables, gcinfo_bytes bytes, gcinfo_target target)
 {
     *tables = (metadata){bytes, target.version < GCINFO_NET10 ? 8 : 7};
     return bytes_u32(bytes, 0) == METADATA_SIGNATURE;
-}
-
-static cursor fields_at(const metadata *tables, uint32_t offset)
-{
-    return (cursor){.bytes = tables->bytes, .offset = offset};
-}
-
-static void skip_fields(cursor *fields, uint32_t count)
-{
-    for (uint32_t i = 0; i < count && !fields->failed; i++) {
-        take_varint(fields);
-    }
-}
-
-static record take_handle(const metadata *tables, cursor *fields)
-{
-    uint32_t handle = take_varint(fields);
-    return (record){handle & ((1U << tables->kind_bits) - 1), handle >> tables->kind_bits};
-}
-
-static record record_of(const metadata *tables, metadata_token token)
-{
-    return (record){token >> (32 - tables->kind_bits), token & UINT32_MAX >> tables->kind_bits};
 }
 
 static void prepend(name_builder *name, const void *text, size_t length)
@@ -88,32 +45,12 @@ static void prepend_string(const metadata *tables, name_builder *name, uint32_t 
     if (offset == 0) {
         return;
     }
-    cursor fields = fields_at(tables, offset);
-    uint32_t length = take_varint(&fields);
-    gcinfo_bytes text = bytes_slice(tables->bytes, fields.offset, length);
-    if (fields.failed || !text.data) {
+    gcinfo_bytes text = record_string(tables, offset);
+    if (!text.data) {
         name->failed = true;
-    } else if (length > 0) {
-        prepend_part(name, text.data, length, true);
+    } else if (text.size > 0) {
+        prepend_part(name, text.data, text.size, true);
     }
-}
-
-typedef struct type_definition {
-    uint32_t namespace_offset;
-    uint32_t name;
-    uint32_t enclosing_type;
-} type_definition;
-
-// Leaves the cursor at the list of nested types, which the list of methods follows.
-static type_definition take_type_definition(cursor *fields)
-{
-    type_definition type;
-    skip_fields(fields, 2); // flags, base type
-    type.namespace_offset = take_varint(fields);
-    type.name = take_varint(fields);
-    skip_fields(fields, 2); // size, packing
-    type.enclosing_type = take_varint(fields);
-    return type;
 }
 
 // Adds what a record says of the name, and returns the record that says the rest.
@@ -176,6 +113,13 @@ uint32_t metadata_method_name(const metadata *tables, uint32_t method_offset)
     cursor fields = fields_at(tables, method_offset);
     skip_fields(&fields, 2); // flags, implementation flags
     return take_varint(&fields);
+}
+
+metadata_signature metadata_method_signature(const metadata *tables, uint32_t method_offset)
+{
+    cursor fields = fields_at(tables, method_offset);
+    skip_fields(&fields, 3); // flags, implementation flags, name
+    return (metadata_signature){.offset = take_varint(&fields)};
 }
 
 // --- The tree of definitions

@@ -54,6 +54,10 @@ void names_free(name_table *names)
     free(names->entries.items);
     address_map_free(&names->by_address);
     address_map_free(&names->by_hash);
+    address_map_free(&names->by_mangled_type);
+    address_map_free(&names->full_names);
+    address_map_free(&names->by_full_name);
+    free((void *)names->texts.items);
 }
 
 static name_entry *entry_at(const name_table *names, uint32_t position)
@@ -146,15 +150,27 @@ bool names_has_method(name_table *names, uint64_t address)
     return false;
 }
 
-const char *names_lookup(name_table *names, uint64_t address)
+const name_entry *names_lookup_metadata(name_table *names, uint64_t address)
 {
     for (name_entry *entry = first_entry(names, address); entry;
          entry = entry_at(names, entry->same_address)) {
         if (entry->type && *text_of(names, entry)) {
-            return entry->text;
+            return entry;
         }
     }
-    return names_lookup_symbol(names, address);
+    return NULL;
+}
+
+const char *names_lookup(name_table *names, uint64_t address)
+{
+    const name_entry *entry = names_lookup_metadata(names, address);
+    return entry ? entry->text : names_lookup_symbol(names, address);
+}
+
+const char *names_lookup_type(name_table *names, uint64_t address)
+{
+    const name_entry *entry = names_lookup_metadata(names, address);
+    return entry && !entry->member ? entry->text : NULL;
 }
 
 bool names_any(name_table *names, uint64_t address,
@@ -169,19 +185,10 @@ bool names_any(name_table *names, uint64_t address,
     return false;
 }
 
-static bool matches_glob(const char *pattern, const char *name)
+bool name_matches(const char *pattern, const char *name)
 {
-    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
-}
-
-static bool is_part_of(const char *pattern, const char *name)
-{
-    return strcasestr(name, pattern) != NULL;
-}
-
-bool names_match(name_table *names, uint64_t address, const char *pattern)
-{
-    return names_any(names, address, strpbrk(pattern, "*?") ? matches_glob : is_part_of, pattern);
+    return strpbrk(pattern, "*?") ? fnmatch(pattern, name, FNM_CASEFOLD) == 0
+                                  : strcasestr(name, pattern) != NULL;
 }
 
 // Debuggers leave out the underscore that Mach-O puts before every symbol.
@@ -190,12 +197,11 @@ static const char *without_underscores(const char *name)
     return name + strspn(name, "_");
 }
 
-// FNV-1a.
 static uint64_t hash_name(const char *name)
 {
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = EMPTY_TEXT_HASH;
     for (name = without_underscores(name); *name; name++) {
-        hash = (hash ^ (uint64_t)tolower((unsigned char)*name)) * 0x100000001b3;
+        hash = hash_letter(hash, (char)tolower((unsigned char)*name));
     }
     return hash;
 }
@@ -241,6 +247,11 @@ void names_find(name_table *names, const char *name, address_list *addresses)
     if (addresses->count == 0) {
         collect_addresses(names, name, compare_loosely, addresses);
     }
+    keep_distinct_addresses(addresses);
+}
+
+void keep_distinct_addresses(address_list *addresses)
+{
     VECTOR_SORT(addresses, compare_addresses);
     size_t distinct = 0;
     for (size_t i = 0; i < addresses->count; i++) {

@@ -69,11 +69,11 @@ static void read_stack_trace_map(map_reader *reader, gcinfo_bytes map)
         entry.type = command & ROW_HAS_TYPE ? take_u32(&rows) : entry.type;
         entry.member = command & ROW_HAS_NAME ? take_varint(&rows) : entry.member;
         if (command & ROW_HAS_SIGNATURE) {
-            take_varint(&rows);
+            entry.signature = (metadata_signature){.offset = take_varint(&rows)};
         }
         if (command & ROW_HAS_GENERIC_SIGNATURE) {
-            take_varint(&rows);
-            take_varint(&rows);
+            entry.signature.offset = take_varint(&rows);
+            entry.signature.type_parameters = take_varint(&rows);
         }
         entry.address = take_relative_pointer(&rows);
         if (!rows.failed && entry.type && entry.member) {
@@ -143,6 +143,7 @@ static void read_invoke_entry(map_reader *reader, cursor *entry)
     }
     uint32_t method_offset = take_varint(entry);
     name_entry named = {.member = metadata_method_name(&reader->names->metadata, method_offset)};
+    named.signature = metadata_method_signature(&reader->names->metadata, method_offset);
     named.type = address_map_get(&reader->types, take_varint(entry));
     named.type = named.type ? named.type : address_map_get(&reader->owners, method_offset);
     named.address = fixup_address(reader, take_varint(entry), entry);

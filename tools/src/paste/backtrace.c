@@ -4,8 +4,8 @@
 
 #include "paste/dotnet_frame.h"
 #include "paste/list.h"
-#include "paste/words.h"
 #include "support/text.h"
+#include "support/words.h"
 
 #include <ctype.h>
 

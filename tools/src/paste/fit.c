@@ -94,6 +94,48 @@ bool agrees_with_name(fitter *state, const char *name, uint64_t code_address)
             (!is_method_symbol(name) && !names_lookup_symbol(&app->names, body.method_start)));
 }
 
+// A trace may put outer classes before a type's name, and the parameter's name after it.
+static bool is_same_parameter(const char *ours, const char *theirs)
+{
+    size_t length = strcspn(theirs, " )");
+    length -= length > 0 && theirs[length - 1] == ',';
+    const char *dot = memrchr(theirs, '.', length);
+    length -= dot ? (size_t)(dot + 1 - theirs) : 0;
+    bool is_unnamed = has_prefix(ours, UNNAMED_VARIABLE) &&
+                      !isalnum((unsigned char)ours[strlen(UNNAMED_VARIABLE)]);
+    return is_unnamed ||
+           (strncmp(ours, dot ? dot + 1 : theirs, length) == 0 && strchr(",)", ours[length]));
+}
+
+// Each starts at its opening parenthesis.
+static bool has_same_parameters(const char *ours, const char *theirs)
+{
+    for (size_t skip = strlen("("); ours && theirs; skip = strlen(", ")) {
+        if (!is_same_parameter(ours += skip, theirs += skip)) {
+            return false;
+        }
+        ours = strstr(ours, ", ");
+        theirs = strstr(theirs, ", ");
+        if (!ours && !theirs) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void keep_same_parameters(fitter *state, const char *signature)
+{
+    address_list *candidates = &state->candidates;
+    size_t kept = 0;
+    for (size_t i = 0; candidates->count > 1 && i < candidates->count; i++) {
+        const char *name = full_name_of(&state->answers.app->names, candidates->items[i]);
+        if (name && has_same_parameters(strrchr(name, '('), strrchr(signature, '('))) {
+            candidates->items[kept++] = candidates->items[i];
+        }
+    }
+    candidates->count = kept > 0 ? kept : candidates->count;
+}
+
 void fitter_free(fitter *state)
 {
     answerer_free(&state->answers);

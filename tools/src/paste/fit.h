@@ -22,6 +22,9 @@ uint64_t return_address_near(fitter *state, const pasted_frame *frame, uint64_t 
 // Whether the program has this name for the code that a frame is in, or cannot tell.
 bool agrees_with_name(fitter *state, const char *name, uint64_t code_address);
 
+// Keeps those of the candidates that have the parameters of a .NET frame, if any has.
+void keep_same_parameters(fitter *state, const char *signature);
+
 void fitter_free(fitter *state);
 
 #endif

@@ -1,7 +1,7 @@
 #include "paste/list.h"
 
-#include "paste/words.h"
 #include "support/text.h"
+#include "support/words.h"
 
 static void read_entry(char *text, uint32_t line, pasted_list *list)
 {
@@ -19,7 +19,7 @@ static void read_entry(char *text, uint32_t line, pasted_list *list)
     }
     if (is_valid && parse_address(text, &item.number)) {
         item.number += offset;
-    } else if (is_valid && *text && !strchr(DIGITS, *text)) {
+    } else if (is_valid && *text && (!strchr(DIGITS, *text) || strcasestr(text, ".cs:"))) {
         item.name = keep_string(text, strlen(text));
         item.number = offset;
     } else {
@@ -29,13 +29,15 @@ static void read_entry(char *text, uint32_t line, pasted_list *list)
     VECTOR_PUSH(list, item);
 }
 
-// Cuts off the next word, or returns null. Type arguments in a name keep their commas.
+// Cuts off the next word, or returns null. Type arguments and parameters keep their commas.
 static char *take_word(char **rest)
 {
     char *word = *rest + strspn(*rest, SEPARATORS);
     char *end = word;
-    for (int depth = 0; *end && (!strchr(SEPARATORS, *end) || (*end == ',' && depth > 0)); end++) {
-        depth += (*end == '<') - (*end == '>');
+    for (int depth = 0;
+         *end && (!strchr(SEPARATORS, *end) || (depth > 0 && (*end == ',' || end[-1] == ',')));
+         end++) {
+        depth += (*end == '<' || *end == '(') - (*end == '>' || *end == ')');
     }
     *rest = *end ? end + 1 : end;
     *end = '\0';

@@ -15,8 +15,8 @@
 // Words that are no clue, such as those of a log's prefix, are passed over.
 #include "paste/native_frame.h"
 
-#include "paste/words.h"
 #include "support/text.h"
+#include "support/words.h"
 
 #include <ctype.h>
 

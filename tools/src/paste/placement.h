@@ -3,7 +3,7 @@
 #define TOOL_PLACEMENT_H
 
 #include "paste/fit.h"
-#include "paste/words.h"
+#include "support/words.h"
 
 // The backtrace's name for the program: that of its file, unless it has been renamed since.
 const char *choose_module(fitter *state, const pasted_list *items);

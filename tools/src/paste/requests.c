@@ -2,7 +2,10 @@
 
 #include "paste/placement.h"
 
+#include "support/text.h"
+
 #include <inttypes.h>
+#include <limits.h>
 
 enum {
     CANDIDATES_SHOWN = 8
@@ -15,6 +18,7 @@ typedef struct resolver {
     pasted_list items;
     const char *module;
     uint64_t slide;
+    code_span_list spans;
 } resolver;
 
 // --- Names
@@ -76,11 +80,67 @@ static request resolve_entry(resolver *state, const pasted *item)
         return (request){item->number - state->slide, state->chosen->frame, NULL};
     }
     names_find(&state->app->names, item->name, &state->fits.candidates);
+    if (state->fits.candidates.count == 0 && strpbrk(item->name, "(<")) {
+        find_full_name(&state->app->names, item->name, &state->fits.candidates);
+    }
     if (state->fits.candidates.count == 0 && item->number == 0) {
         report_usage("%s'%.200s' is neither a hexadecimal address nor a name in the file",
                      pasted_origin(item->line), item->name);
     }
     return choose_candidate(state, item->name, item->number, state->chosen->frame);
+}
+
+// --- Lines of source
+
+static void add_request(request_list *list, request asked)
+{
+    VECTOR_PUSH(&list->requests, (pasted_request){.asked = asked});
+}
+
+// FILE:LINE means the return address of each call on that line. If it has none, or the user asks
+// about interrupted code, it means the first instruction of each stretch of its code.
+static void add_source_line(resolver *state, const char *file, int line, request_list *list)
+{
+    code_span_list *spans = &state->spans;
+    debug_info_find_line(&state->app->source, file, line, spans);
+    size_t earlier_count = list->requests.count;
+    gcinfo_frame_kind kind = state->chosen->frame;
+    for (size_t i = 0; kind == GCINFO_FRAME_CALLER && i < spans->count; i++) {
+        gcinfo_bytes code = state->app->image.code;
+        uint64_t end = smaller(spans->items[i].end, code.address + code.size);
+        for (uint64_t address = larger(spans->items[i].start, code.address) + 1; address <= end;
+             address++) {
+            if (is_return_address(&state->fits, address)) {
+                add_request(list, (request){address, kind, NULL});
+            }
+        }
+    }
+    bool has_calls = list->requests.count > earlier_count;
+    for (size_t i = 0; !has_calls && i < spans->count; i++) {
+        add_request(list,
+                    (request){spans->items[i].start,
+                              kind == GCINFO_FRAME_CALLER ? GCINFO_FRAME_INTERRUPTED : kind, NULL});
+    }
+    if (spans->count == 0) {
+        add_request(
+            list,
+            (request){.fault = keep_format(
+                          state->app->source.file.data
+                              ? "no code is at %s:%d"
+                              : "%s:%d: lines need the DWARF of a Linux program, or its debug file",
+                          file, line)});
+    }
+}
+
+static void add_entry(resolver *state, const pasted *item, request_list *list)
+{
+    const char *colon = item->name && item->number == 0 ? strrchr(item->name, ':') : NULL;
+    if (colon && colon[1] && !colon[1 + strspn(colon + 1, DIGITS)]) {
+        int line = (int)smaller(strtoul(colon + 1, NULL, 10), INT_MAX);
+        add_source_line(state, keep_string(item->name, (size_t)(colon - item->name)), line, list);
+    } else {
+        add_request(list, resolve_entry(state, item));
+    }
 }
 
 // --- Frames
@@ -158,6 +218,9 @@ static bool locate_frame(resolver *state, const pasted *item, request *asked)
     if (state->fits.candidates.count == 0 && !frame->is_dotnet && !is_method_symbol(frame->name)) {
         return false;
     }
+    if (frame->signature) {
+        keep_same_parameters(&state->fits, frame->signature);
+    }
     *asked = choose_candidate(state, frame->name, frame->name_offset, asked->frame);
     return asked->fault || bytes_contain(app->image.code, asked->address - 1);
 }
@@ -205,10 +268,14 @@ void read_requests(program *app, const paste_options *chosen, request_list *list
     *list = (request_list){.slide = state.slide};
     for (size_t i = 0; i < state.items.count; i++) {
         const pasted *item = &state.items.items[i];
-        pasted_request found = item->frame ? resolve_frame(&state, item)
-                                           : (pasted_request){.asked = resolve_entry(&state, item)};
-        VECTOR_PUSH(&list->requests, found);
+        if (item->frame) {
+            pasted_request found = resolve_frame(&state, item);
+            VECTOR_PUSH(&list->requests, found);
+        } else {
+            add_entry(&state, item, list);
+        }
     }
     fitter_free(&state.fits);
     free(state.items.items);
+    free(state.spans.items);
 }

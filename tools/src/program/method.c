@@ -158,7 +158,11 @@ void method_live_slots(const method *loaded, uint32_t offset, gcinfo_frame_kind 
 static bool is_selected(program *app, const string_list *patterns, uint64_t address)
 {
     for (size_t i = 0; i < patterns->count; i++) {
-        if (names_match(&app->names, address, patterns->items[i])) {
+        // Full names cost more, and only they have parameters and type arguments.
+        const char *pattern = patterns->items[i];
+        const char *full_name = strpbrk(pattern, "(<") ? full_name_of(&app->names, address) : NULL;
+        if (names_any(&app->names, address, name_matches, pattern) ||
+            (full_name && name_matches(pattern, full_name))) {
             return true;
         }
     }

@@ -113,8 +113,14 @@ static void read_symbols(program *app, const program_options *chosen)
     gcinfo_bytes wanted = chosen->wants_all_symbols ? ALL_ADDRESSES : app->image.code;
     symbol_list *symbols = &app->names.incoming;
     binary_list_symbols(&app->file, wanted, symbols);
+    debug_file found = {0};
     if (!chosen->no_debug_file) {
-        app->debug_file = add_debug_symbols(&app->file, chosen->debug_file, wanted, symbols);
+        found = add_debug_symbols(&app->file, chosen->debug_file, wanted, symbols);
+    }
+    app->debug_file = found.path;
+    app->source = (debug_info){found.contents, app->file.cpu, app->image.code.address, NULL};
+    if (!found.path && !app->file.is_object && binary_section(&app->file, ".debug_info")) {
+        app->source.file = app->file.file;
     }
     names_take_symbols(&app->names);
 }
@@ -161,6 +167,14 @@ void program_open_blob(program *app, gcinfo_bytes blob, gcinfo_target target)
     app->image.code.size = app->blob_method.size = header.code_length;
 }
 
+void program_report_table_faults(program *app)
+{
+    for (size_t i = 0; i < app->table_faults.count; i++) {
+        report_error("%s", app->table_faults.items[i]);
+    }
+    app->table_faults.count = 0;
+}
+
 void program_build_index(program *app)
 {
     if (app->index || app->is_blob) {
@@ -188,6 +202,15 @@ gcinfo_error program_find_method(const program *app, uint64_t address, gcinfo_fu
     return (gcinfo_error){address < function->size ? GCINFO_OK : GCINFO_OUTSIDE_METHOD, address};
 }
 
+source_line program_source_line(program *app, uint64_t code_address)
+{
+    gcinfo_function body;
+    if (!app->source.file.data || program_find_method(app, code_address, &body).status) {
+        return (source_line){0};
+    }
+    return debug_info_line(&app->source, body.method_start, code_address);
+}
+
 uint32_t program_function_count(const program *app)
 {
     return app->is_blob ? 1 : gcinfo_function_count(&app->image);
@@ -205,6 +228,7 @@ gcinfo_error program_function_at(const program *app, uint32_t position, gcinfo_f
 void program_close(program *app)
 {
     names_free(&app->names);
+    debug_info_free(&app->source);
     free(app->index);
     free(app->table_faults.items);
     if (!app->is_blob) {

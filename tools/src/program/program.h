@@ -3,7 +3,8 @@
 #define TOOL_PROGRAM_H
 
 #include "loader/binary.h"
-#include "names/names.h"
+#include "names/debug_info.h"
+#include "names/demangle.h"
 
 // Which program to open, and how much of it the command will want.
 typedef struct program_options {
@@ -22,6 +23,7 @@ typedef struct program {
     void *index;
     name_table names;
     const char *debug_file;
+    debug_info source;
     // What is wrong with the tables as a whole. After `is_unusable` only the target is valid.
     VECTOR(const char *) table_faults;
     bool is_unusable;
@@ -34,8 +36,13 @@ void program_open(program *app, gcinfo_bytes contents, const program_options *ch
 void program_open_blob(program *app, gcinfo_bytes blob, gcinfo_target target);
 void program_close(program *app);
 
+// Reports `table_faults` as errors, and forgets them.
+void program_report_table_faults(program *app);
+
 // Makes look-ups take constant time, and lets the functions be listed.
 void program_build_index(program *app);
+
+source_line program_source_line(program *app, uint64_t code_address);
 
 // As their namesakes in gcinfo_image.h.
 gcinfo_error program_find_method(const program *app, uint64_t address, gcinfo_function *function);

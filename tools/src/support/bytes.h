@@ -93,6 +93,24 @@ static inline bool bytes_equal(gcinfo_bytes left, gcinfo_bytes right)
     return left.size == right.size && (!left.size || memcmp(left.data, right.data, left.size) == 0);
 }
 
+// For sorting regions by address.
+static inline int compare_regions(const void *left, const void *right)
+{
+    uint64_t first = ((const gcinfo_bytes *)left)->address;
+    uint64_t second = ((const gcinfo_bytes *)right)->address;
+    return (first > second) - (first < second);
+}
+
+// The one of these sorted regions that holds an address, or null.
+static inline const gcinfo_bytes *find_region(const gcinfo_bytes *regions, size_t count,
+                                              uint64_t address)
+{
+    for (size_t left = count; left > 1; left -= left / 2) {
+        regions += regions[left / 2].address <= address ? left / 2 : 0;
+    }
+    return count > 0 && bytes_contain(*regions, address) ? regions : NULL;
+}
+
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
     return (int64_t)(value << (64 - bits)) >> (64 - bits);

@@ -1,4 +1,4 @@
-// The most that gcinfo-dump takes in. docs/limits.md sets these beside real programs.
+// The most that the tools take in. docs/limits.md sets these beside real programs.
 #ifndef TOOL_INPUT_LIMITS_H
 #define TOOL_INPUT_LIMITS_H
 
@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define LARGEST_FILE ((uint64_t)16 << 30)
+#define LARGEST_CORE ((uint64_t)1 << 40)
 
 enum {
     LONGEST_STANDARD_INPUT = 256 << 20,
@@ -17,6 +18,12 @@ enum {
     MOST_FUNCTIONS = 1 << 24,
     // Windows tables lead from a funclet to its method through all the funclets between.
     MOST_WINDOWS_FUNCLETS = 1 << 13,
+
+    MOST_THREADS = 1 << 15,
+    MOST_OBJECTS = 1 << 30,
+    MOST_HEAP_RUNS = 1 << 26,
+    MOST_HANDLES = 1 << 26,
+    MOST_REFERENCE_FIELDS = 1 << 26,
 };
 
 static inline void require_at_most(uint64_t count, uint64_t limit, const char *things)

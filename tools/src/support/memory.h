@@ -32,6 +32,15 @@
         }                                                                               \
     } while (0)
 
+#define VECTOR_REVERSE(vector)                                                        \
+    do {                                                                              \
+        for (size_t low = 0, high = (vector)->count; low + 1 < high; low++, high--) { \
+            __typeof__(*(vector)->items) item = (vector)->items[low];                 \
+            (vector)->items[low] = (vector)->items[high - 1];                         \
+            (vector)->items[high - 1] = item;                                         \
+        }                                                                             \
+    } while (0)
+
 typedef VECTOR(const char *) string_list;
 
 static inline int compare_numbers(uint64_t left, uint64_t right)

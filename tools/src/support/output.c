@@ -2,6 +2,7 @@
 
 #include "support/escape.h"
 #include "support/memory.h"
+#include "support/progress.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -14,6 +15,7 @@ enum {
 static const char hex_digits[] = "0123456789abcdef";
 
 output_buffer output;
+static const char *destination = "standard output";
 static bool color_enabled;
 
 void output_flush(void)
@@ -21,10 +23,24 @@ void output_flush(void)
     size_t length = output.used;
     output.flushed += length;
     output.used = 0;
+    progress_clear();
     if (length && (fwrite(output.bytes, 1, length, stdout) != length || fflush(stdout) != 0)) {
-        fprintf(stderr, "%s: standard output: %s\n", report_command(), strerror(errno));
+        fprintf(stderr, "%s: %s: %s\n", report_command(), destination, strerror(errno));
         exit(EXIT_FAILURE);
     }
+}
+
+void output_redirect(const char *path)
+{
+    output_flush();
+    if (strcmp(path, "-") == 0) {
+        return;
+    }
+    if (!freopen(path, "w", stdout)) {
+        report_about(path);
+        report_fatal("%s", strerror(errno));
+    }
+    destination = path;
 }
 
 void output_enable_color(bool enable)
@@ -135,6 +151,13 @@ void put_colored(color which, const char *text)
 {
     put_color(which);
     put_escaped(text);
+    put_color(COLOR_NONE);
+}
+
+void put_address(uint64_t address)
+{
+    put_color(COLOR_ADDRESS);
+    put_hex(address);
     put_color(COLOR_NONE);
 }
 

@@ -30,6 +30,8 @@ typedef enum color {
 
 // Ends the program if standard output cannot be written.
 void output_flush(void);
+// Sends what follows to a new file instead. "-" leaves it on standard output.
+void output_redirect(const char *path);
 void output_enable_color(bool enable);
 
 void put_across_flush(const char *bytes, size_t length);
@@ -71,6 +73,8 @@ static inline uint64_t output_position(void)
 {
     return output.flushed + output.used;
 }
+
+void put_address(uint64_t address);
 
 // Pads what was written since `start`, an output_position, to `width` columns.
 void pad_from(uint64_t start, size_t width);

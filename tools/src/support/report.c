@@ -2,6 +2,7 @@
 
 #include "support/escape.h"
 #include "support/output.h"
+#include "support/progress.h"
 
 #include <rigel/stackwalk.h>
 
@@ -50,6 +51,7 @@ static void print_line(const char *prefix, const char *format, va_list arguments
     char message[MESSAGE_LIMIT];
     // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): every caller has started the list
     vsnprintf(message, sizeof message, format, arguments);
+    progress_clear();
     output_flush();
     fprintf(stderr, "%s: ", command_name);
     if (current_path) {

@@ -3,6 +3,7 @@
 #define TOOL_TEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -46,6 +47,23 @@ static inline const char *last_component(const char *path)
         name--;
     }
     return name;
+}
+
+// FNV-1a.
+#define EMPTY_TEXT_HASH 0xcbf29ce484222325
+
+static inline uint64_t hash_letter(uint64_t hash, char letter)
+{
+    return (hash ^ (uint8_t)letter) * 0x100000001b3;
+}
+
+static inline uint64_t hash_text(const char *text)
+{
+    uint64_t hash = EMPTY_TEXT_HASH;
+    for (; *text; text++) {
+        hash = hash_letter(hash, *text);
+    }
+    return hash;
 }
 
 // -1 for what is no hexadecimal digit.

@@ -1,8 +1,8 @@
 // Whether a method's frame can be unwound wherever it can be scanned, and holds its slots.
 #include "dump/verify/verify.h"
 
-#include "dump/views/slots.h"
 #include "program/frame.h"
+#include "program/slots.h"
 
 enum {
     STACK_ALIGNMENT = 16,

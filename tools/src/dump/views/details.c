@@ -2,7 +2,7 @@
 #include "dump/views/views.h"
 
 #include "dump/views/frames.h"
-#include "dump/views/slots.h"
+#include "program/slots.h"
 #include "support/json.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "dump/views/views.h"
 
 #include "dump/views/disassembler.h"
-#include "dump/views/slots.h"
+#include "program/slots.h"
 #include "support/json.h"
 
 enum {
@@ -245,7 +245,7 @@ static void put_target(method_view *view, const method *shown,
         put_char('>');
         return;
     }
-    const char *name = names_lookup(&view->app->names, measured->target);
+    const char *name = full_name_of(&view->app->names, measured->target);
     if (name) {
         put(" <");
         put_colored(COLOR_NAME, name);

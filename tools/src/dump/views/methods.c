@@ -1,8 +1,9 @@
 // Methods, with the live slots at each return address.
 #include "dump/views/views.h"
 
-#include "dump/views/slots.h"
+#include "program/slots.h"
 #include "support/json.h"
+#include "support/text.h"
 
 #include <inttypes.h>
 
@@ -11,20 +12,35 @@ enum {
     STATE_WIDTH = 12,
 };
 
-void put_address(uint64_t address)
-{
-    put_color(COLOR_ADDRESS);
-    put_hex(address);
-    put_color(COLOR_NONE);
-}
-
 void put_name(program *app, uint64_t address)
 {
-    const char *name = names_lookup(&app->names, address);
+    const char *name = full_name_of(&app->names, address);
     if (name) {
         put_colored(COLOR_NAME, name);
     } else {
         put_hex(address);
+    }
+}
+
+void put_source_line(program *app, uint64_t code_address)
+{
+    source_line line = program_source_line(app, code_address);
+    if (line.file) {
+        put_color(COLOR_NOTE);
+        put("  at ");
+        put_escaped(last_component(line.file));
+        put_char(':');
+        put_decimal(line.number);
+        put_color(COLOR_NONE);
+    }
+}
+
+void json_source_line(program *app, uint64_t code_address)
+{
+    source_line line = program_source_line(app, code_address);
+    if (line.file) {
+        json_string("file", line.file);
+        json_number("line", line.number);
     }
 }
 
@@ -43,14 +59,16 @@ static void put_place(const method *shown, uint32_t offset, const char *label)
 
 static void put_heading(method_view *view, const method *shown)
 {
-    const char *name = names_lookup(&view->app->names, shown->address);
+    const char *name = full_name_of(&view->app->names, shown->address);
     put_char('\n');
     put_address(shown->address);
     put_char(' ');
     put_colored(COLOR_NAME, name ? name : "(unnamed)");
     put(", ");
     put_decimal(shown->header.code_length);
-    put(" bytes\n");
+    put(" bytes");
+    put_source_line(view->app, shown->address);
+    put_char('\n');
     if (shown->ranges.count == 0) {
         return;
     }
@@ -94,6 +112,7 @@ static void put_returns(method_view *view, const method *shown)
         method_live_slots(shown, offset, GCINFO_FRAME_CALLER, &view->live);
         put_place(shown, offset, state_name(view->live.state));
         put_slots(shown->blob.target.cpu, &view->live.slots);
+        put_source_line(view->app, shown->address + offset - 1);
         put_char('\n');
     }
     put_funclets_before(shown, next_funclet, UINT32_MAX);
@@ -146,6 +165,7 @@ static void json_returns(method_view *view, const method *shown)
         json_number("offset", offset);
         json_word("state", state_name(view->live.state));
         json_slots("live", shown->blob.target.cpu, &view->live.slots);
+        json_source_line(view->app, shown->address + offset - 1);
         json_close('}');
     }
     json_close(']');
@@ -157,7 +177,9 @@ static void json_method(method_view *view, const method *shown)
     json_address("address", shown->address);
     json_number("size", shown->header.code_length);
     json_string("name", names_lookup(&view->app->names, shown->address));
+    json_string("full_name", full_name_of(&view->app->names, shown->address));
     json_string("symbol", names_lookup_symbol(&view->app->names, shown->address));
+    json_source_line(view->app, shown->address);
     json_layout(shown);
     json_returns(view, shown);
     if (view->chosen->details || view->chosen->disassemble) {

@@ -1,8 +1,8 @@
 // One line for each address that was asked about.
 #include "dump/views/views.h"
 
-#include "dump/views/slots.h"
 #include "program/answer.h"
+#include "program/slots.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -14,6 +14,12 @@ enum {
 };
 
 #define FOREIGN_REASON "not this file's managed code"
+
+// A return address may be on the line after its call's.
+static uint64_t code_address_of(const answer *found)
+{
+    return found->asked.address - (found->asked.frame == GCINFO_FRAME_CALLER && found->offset > 0);
+}
 
 static void json_pasted_number(const char *key, int64_t number)
 {
@@ -68,6 +74,8 @@ static void json_answer(program *app, const answer *found, uint64_t slide)
         json_address("method", found->function.method_start);
         json_number("offset", found->offset);
         json_string("name", names_lookup(&app->names, found->function.method_start));
+        json_string("full_name", full_name_of(&app->names, found->function.method_start));
+        json_source_line(app, code_address_of(found));
         json_word("body", body_name(found->function.body));
     } else {
         json_null("method");
@@ -133,7 +141,11 @@ static void put_answer(program *app, const answer *found, uint64_t slide)
         put(i == 0 ? "  (nearest recorded: " : ", ");
         put_hex(found->nearest[i]);
     }
-    put(found->nearest_count > 0 ? ")\n" : "\n");
+    put(found->nearest_count > 0 ? ")" : "");
+    if (found->has_method) {
+        put_source_line(app, code_address_of(found));
+    }
+    put_char('\n');
 }
 
 // A heading for each stack, unless there is only one and it has no thread; and the frame's number.

@@ -11,6 +11,7 @@ void show_image(const program *app, const options *chosen);
 
 void show_methods(program *app, const options *chosen);
 void show_queries(program *app, const options *chosen, const request_list *requests);
+void show_threads(program *app, const options *chosen);
 void show_statistics(program *app, const options *chosen);
 void verify_program(program *app, const options *chosen);
 
@@ -32,8 +33,10 @@ void method_view_free(method_view *view);
 void show_damage(program *app, const options *chosen, uint64_t address, const char *damage);
 
 // Parts of show_method.
-void put_address(uint64_t address);
 void put_name(program *app, uint64_t address); // or else the address
+// Both leave out a line that is not known.
+void put_source_line(program *app, uint64_t code_address);
+void json_source_line(program *app, uint64_t code_address);
 void put_funclet(const method *shown, const gcinfo_function *body);
 void load_clauses(method_view *view, const method *shown);
 void put_details(method_view *view, const method *shown);

@@ -1,4 +1,4 @@
-#include "dump/views/slots.h"
+#include "program/slots.h"
 
 #include "support/json.h"
 
@@ -66,9 +66,8 @@ void put_slots(gcinfo_cpu cpu, const slot_list *slots)
     put_color(COLOR_NONE);
 }
 
-static void json_slot(gcinfo_cpu cpu, gcinfo_slot slot)
+void json_slot_fields(gcinfo_cpu cpu, gcinfo_slot slot)
 {
-    json_open(NULL, '{');
     if (slot.kind == GCINFO_SLOT_REGISTER) {
         json_word("register", base_name(cpu, slot));
     } else {
@@ -78,14 +77,15 @@ static void json_slot(gcinfo_cpu cpu, gcinfo_slot slot)
     json_bool("interior", slot.flags & GCINFO_SLOT_INTERIOR);
     json_bool("pinned", slot.flags & GCINFO_SLOT_PINNED);
     json_bool("untracked", slot.flags & GCINFO_SLOT_UNTRACKED);
-    json_close('}');
 }
 
 void json_slots(const char *key, gcinfo_cpu cpu, const slot_list *slots)
 {
     json_open(key, '[');
     for (size_t i = 0; i < slots->count; i++) {
-        json_slot(cpu, slots->items[i]);
+        json_open(NULL, '{');
+        json_slot_fields(cpu, slots->items[i]);
+        json_close('}');
     }
     json_close(']');
 }

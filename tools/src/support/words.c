@@ -1,4 +1,4 @@
-#include "paste/words.h"
+#include "support/words.h"
 
 #include "support/text.h"
 

@@ -13,6 +13,7 @@ void put_slot(gcinfo_cpu cpu, gcinfo_slot slot);
 // The slots on one line, with the untracked ones set apart.
 void put_slots(gcinfo_cpu cpu, const slot_list *slots);
 
+void json_slot_fields(gcinfo_cpu cpu, gcinfo_slot slot);
 void json_slots(const char *key, gcinfo_cpu cpu, const slot_list *slots);
 
 // safepoint, range or unrecorded
