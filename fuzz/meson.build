@@ -4,7 +4,7 @@ foreach suite, targets : {
   'gcinfo': ['blob', 'tables'],
   'stackwalk': ['walker'],
   'gc': ['blocks', 'segments'],
-  'tools': ['file', 'names'],
+  'tools': ['file', 'names', 'core'],
 }
   test('fuzz-' + suite, python, args: [files('run'), '--quick', targets], suite: suite,
     timeout: 600)
@@ -56,16 +56,22 @@ fuzzed_tool = static_library('fuzzed-tool', tool_sources, dump_sources,
   dependencies: [fuzzing_dep, tool_deps],
   build_by_default: false,
 )
+fuzzed_heap_tool = static_library('fuzzed-heap-tool', heap_sources,
+  c_args: [tool_settings['c_args'], '-Dmain=heap_main', '-Wno-missing-prototypes'],
+  include_directories: tool_settings['include_directories'],
+  dependencies: [fuzzing_dep, tool_deps],
+  build_by_default: false,
+)
 tool_wraps = []
 foreach name : ['exit', 'free', 'allocate_zeroed', 'grow_array', 'keep_zeroed', 'map_file']
   tool_wraps += '-Wl,--wrap=' + name
 endforeach
-foreach name : ['file', 'names']
+foreach name : ['file', 'names', 'core']
   executable(name, name + '.c', 'tool.c',
     include_directories: tool_settings['include_directories'],
     link_args: [tool_wraps, fuzz_settings['link_args']],
     link_language: 'cpp',
-    link_with: [fuzzed_tool, fuzz_settings['link_with']],
+    link_with: [fuzzed_heap_tool, fuzzed_tool, fuzz_settings['link_with']],
     dependencies: [fuzz_settings['dependencies'], tool_deps],
     build_by_default: false,
   )

@@ -37,6 +37,9 @@ static void format_name(void *context, metadata_token type, uint32_t method_offs
     if (lister->count++ < MOST_NAMES) {
         uint32_t member = metadata_method_name(&lister->tables, method_offset);
         metadata_format_name(&lister->tables, type, member);
+        metadata_signature signature = metadata_method_signature(&lister->tables, method_offset);
+        signature.type_parameters = member;
+        metadata_append_parameters(&lister->tables, type, signature, &(text_builder){0});
     }
 }
 

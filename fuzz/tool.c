@@ -17,6 +17,7 @@ void *__wrap_keep_zeroed(size_t size);
 gcinfo_bytes __wrap_map_file(const char *path, uint64_t largest_size);
 const char *__asan_default_options(void);
 int tool_main(int argc, char **argv);
+int heap_main(int argc, char **argv);
 
 enum {
     MOST_ARGUMENTS = 16,
@@ -29,6 +30,7 @@ static const tool_input *current;
 static jmp_buf on_exit_call;
 static char *arguments[MOST_ARGUMENTS];
 static int argument_count;
+static int (*command_main)(int argc, char **argv);
 
 // What the tool holds, which it does not free when it ends with an error.
 static void *owned[MOST_ALLOCATIONS];
@@ -90,7 +92,9 @@ void *__wrap_keep_zeroed(size_t size)
 gcinfo_bytes __wrap_map_file(const char *path, uint64_t largest_size)
 {
     (void)largest_size;
-    gcinfo_bytes file = strcmp(path, DEBUG_PATH) == 0 ? current->debug : current->program;
+    gcinfo_bytes file = strcmp(path, DEBUG_PATH) == 0 || strcmp(path, CORE_PATH) == 0
+                            ? current->debug
+                            : current->program;
     if (file.size == 0) {
         report_fatal("the file is empty");
     }
@@ -135,10 +139,10 @@ static void call_main(const tool_input *input)
     (void)input;
     optind = 0;
     report_about(NULL);
-    tool_main(argument_count, arguments);
+    command_main(argument_count, arguments);
 }
 
-void run_tool(const char *command, const tool_input *input)
+static void run_command(const char *command, const tool_input *input)
 {
     static char words[LONGEST_COMMAND];
     snprintf(words, sizeof words, "tool %s", command);
@@ -148,4 +152,16 @@ void run_tool(const char *command, const tool_input *input)
     }
     arguments[argument_count] = NULL;
     run_in_tool(call_main, input);
+}
+
+void run_tool(const char *command, const tool_input *input)
+{
+    command_main = tool_main;
+    run_command(command, input);
+}
+
+void run_heap_tool(const char *command, const tool_input *input)
+{
+    command_main = heap_main;
+    run_command(command, input);
 }

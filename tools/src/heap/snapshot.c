@@ -128,6 +128,7 @@ static void for_each_managed_thread(snapshot *shot, void (*visit)(snapshot *, co
 
 void snapshot_open(snapshot *shot, program *app, const char *core_path, bool counts_only)
 {
+    memset(shot, 0, sizeof *shot);
     process_open(&shot->target, app, core_path);
     list_runtime_threads(&shot->target, &shot->threads.records);
     heap_read(&shot->objects, &shot->target, &shot->threads.records, !counts_only);

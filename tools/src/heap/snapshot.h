@@ -41,7 +41,7 @@ typedef struct snapshot {
     VECTOR(dependent_edge) dependents; // sorted
 } snapshot;
 
-// `shot` is zeroed. With `counts_only`, objects are not numbered, and threads and roots not read.
+// With `counts_only`, objects are not numbered, and threads and roots not read.
 void snapshot_open(snapshot *shot, program *app, const char *core_path, bool counts_only);
 void snapshot_close(snapshot *shot);
 

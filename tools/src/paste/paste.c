@@ -19,6 +19,7 @@ typedef void (*line_reader)(void *context, char *text, uint32_t line);
 static void for_each_line(paste_text source, line_reader read, void *context)
 {
     static VECTOR(char) copy; // static, as in main.c
+    memset(&copy, 0, sizeof copy);
     uint32_t line = 0;
     for (const char *next = source.text; *next;) {
         size_t length = strcspn(next, "\r\n");
@@ -35,7 +36,6 @@ static void for_each_line(paste_text source, line_reader read, void *context)
         }
     }
     free(copy.items);
-    memset(&copy, 0, sizeof copy);
 }
 
 static void read_as_backtrace(void *reader, char *text, uint32_t line)
