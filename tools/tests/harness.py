@@ -98,7 +98,7 @@ def link_elf(managed, output, *flags):
 
 def portable(value):
     """JSON less what depends on the link."""
-    linked = ("address", "record", "encoding", "type", "type_name", "name", "symbol")
+    linked = ("address", "record", "encoding", "type", "type_name", "name", "full_name", "symbol")
     if isinstance(value, dict):
         return {key: portable(item) for key, item in value.items() if key not in linked}
     return [portable(item) for item in value] if isinstance(value, list) else value
@@ -125,7 +125,7 @@ def patched(data, offset, replacement):
 
 
 def without_names(methods):
-    return [{key: value for key, value in method.items() if key not in ("name", "symbol")}
+    return [{key: value for key, value in method.items() if "name" not in key and key != "symbol"}
             for method in methods]
 
 

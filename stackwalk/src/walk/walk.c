@@ -36,7 +36,7 @@ static void distrust_context(stackwalk_walk *walk, const stackwalk_context *cont
 {
     size_t padding = -(uintptr_t)walk->stack.data % STACK_WORD;
     walk->stack.size = walk->stack.size > padding ? walk->stack.size - padding : 0;
-    walk->stack.data = (uint8_t *)walk->stack.data + padding;
+    walk->stack.data = padding ? (uint8_t *)walk->stack.data + padding : walk->stack.data;
     walk->result.failure = error;
     walk->sp = walk->stack.address;
     walk->stop = STACKWALK_INTERRUPTED;
