@@ -85,7 +85,8 @@ def core_of(library: Path) -> bytes:
     first = add_objects(memory)
     end = memory.next
     region = memory.add(record(56, {0: end, 32: first}))
-    generations = memory.add(record(5 * 64, {56: region}))
+    regions = [region, *(memory.add(bytes(56)) for _ in range(4))]
+    generations = memory.add(b"".join(record(64, {56: region}) for region in regions))
     due = memory.add(words(first + 72))
     queue = memory.add(words(memory.add(record(56, {32: due, 48: due + 8}))))
     buckets = add_handles(memory, first)

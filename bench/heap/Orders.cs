@@ -23,7 +23,7 @@ namespace Orders
         public List<Order> Orders = new();
     }
 
-    // There is one, and it is what the benchmark asks for a path to.
+    // What the benchmark asks for a path to. It is in the middle, as a search may start at either end.
     public sealed class Needle : List<Order> { }
 
     public static class Program
@@ -51,7 +51,7 @@ namespace Orders
                     });
                 }
             }
-            s_customers[count - 1].Orders = new Needle();
+            s_customers[count / 2].Orders = new Needle();
         }
 
         public static void Main(string[] arguments)

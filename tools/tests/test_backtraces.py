@@ -94,6 +94,12 @@ class Backtraces(ToolTest):
         self.assertEqual(self.places(result), [(hex(self.address), "caller")])
         self.assertIn("frame 0 has no address", result.errors)
 
+    def test_an_inlined_native_frame_keeps_its_name(self):
+        result = self.succeed(SAMPLE, "--json", "-", stdin=(
+            f"#0  futex_wait (op=393) at ./nptl/futex.c:57\n#1  {self.address:#x} in ?? ()\n"))
+        self.assertEqual([query["name"] for query in result.records("query")],
+                         ["futex_wait", "app_Roots__Tree"])
+
     def test_a_backtrace_of_another_build_is_refused(self):
         """Every release's code is another build of the same methods."""
         names = ("app_Roots__Tree", "app_Roots__Interior", "app_Funclets__Filter")
@@ -129,6 +135,12 @@ class Backtraces(ToolTest):
             result = dump(file, "--json", "-", stdin=text)
             self.assertEqual((result.status, result.records("query")[-1]["live"]), (1, None))
             self.assertIn("does not follow a call", result.errors)
+
+    def test_unnamed_frames_that_mostly_follow_no_call_are_refused(self):
+        result = dump(SAMPLE, "-", stdin="".join(f"#{number}  {self.address + step:#x} in ?? ()\n"
+                                                 for number, step in enumerate((0, 2, 3), 1)))
+        self.assertEqual((result.status, result.output), (1, ""))
+        self.assertIn("another build: 2 of its 3 callers", result.errors)
 
     def test_the_first_frame_of_an_exception_may_have_faulted(self):
         result = self.succeed(WINDOWS, "--json", "-", stdin="   at Roots.Tree(Int32) + 0x25")

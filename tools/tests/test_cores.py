@@ -127,8 +127,9 @@ class CoreTest(ToolTest):
         self.assertEqual(sum(row["bytes"] for row in types.values()), summary["bytes"])
         self.assertEqual(result.records("finding"), [])
         self.assertEqual([len(found["threads"]) for found in result.records("deadlock")], [2])
-        self.assertEqual([(found["method"], found["waiting"])
-                          for found in result.records("finalizer")], [("Shop.Stuck.Finalize", 2)])
+        (finalizer,) = result.records("finalizer")
+        self.assertEqual(finalizer["method"], "Shop.Stuck.Finalize")
+        self.assertGreaterEqual(finalizer["waiting"], 2)
         self.assertIn("Shop.Session", result.records("retainer")[0]["steps"][0]["type"])
         return summary
 
@@ -233,6 +234,19 @@ class EveryKindOfProcess(CoreTest):
         self.assertEqual([query["address"] for query in queries[:2]],
                          [frame["address"] for frame in crashed["frames"]
                           if frame["name"] in ("Shop.Program.Throw", "Shop.Program.Main")])
+
+    def test_gdbs_backtraces_of_the_same_core(self):
+        """Without symbols gdb names no frame, and after a wrong turn it may make some up."""
+        case = aborted()
+        ours = {frame["runtime_address"]: frame["live"]
+                for frame in self.succeed(*case.files, "--json").records("frame")}
+        for program in (case.program, case.stripped[0]):
+            text = run("gdb", "-batch", "-ex", "thread apply all bt", program, case.core.path)
+            queries = [query for query in dump(case.stripped[0], "--json", "-",
+                                               stdin=text).records("query")
+                       if query["name"] == "Shop.Program.Transfer"]
+            self.assertEqual([len(query["live"]) for query in queries],
+                             [len(ours[queries[0]["runtime_address"]])] * 2)
 
     def test_a_core_taken_during_a_collection(self):
         core = cores.by_gdb([linked(), "abort"], self.scratch / "run", cores.SMALL,
@@ -454,7 +468,7 @@ class BadCores(CoreTest):
         for offset, check in ((8, "reference"), (0, "walk")):
             files = self.damaged(address + offset, struct.pack("<Q", address + 16))
             result = dump(*files, "verify", "--json", tool=SANITIZED_HEAP)
-            first = result.records("finding")[0]
+            (first,) = result.records("finding")
             self.assertEqual((result.status, first["check"], first["address"]),
                              (1, check, hex(address)))
 

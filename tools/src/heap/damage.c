@@ -4,6 +4,9 @@
 
 const char *why_no_object(heap *objects, uint64_t address)
 {
+    if (!heap_is_bad_reference(objects, address)) {
+        return "points into a part of the heap that cannot be read";
+    }
     if (heap_find_containing(objects, address) != NO_OBJECT) {
         return "points inside an object";
     }
@@ -23,7 +26,8 @@ static uint64_t check_objects(heap *objects, damage_visitor visit, void *context
         for (uint64_t position = 0; position < count; position++) {
             uint64_t value = reference_at(object, position);
             checked += value != 0;
-            if (value != 0 && heap_find(objects, value) == NO_OBJECT) {
+            if (value != 0 && heap_find(objects, value) == NO_OBJECT &&
+                heap_is_bad_reference(objects, value)) {
                 visit(context, &(heap_damage){"reference", object.address, value,
                                               reference_offset(object, position), number,
                                               .reason = why_no_object(objects, value)});
@@ -36,7 +40,7 @@ static uint64_t check_objects(heap *objects, damage_visitor visit, void *context
 static void check_handle(heap *objects, const heap_handle *handle, uint64_t value,
                          damage_visitor visit, void *context)
 {
-    if (value != 0 && heap_find(objects, value) == NO_OBJECT) {
+    if (heap_is_bad_reference(objects, value)) {
         visit(context, &(heap_damage){"handle", handle->address, value, .object = NO_OBJECT,
                                       .reason = why_no_object(objects, value)});
     }
@@ -52,7 +56,8 @@ uint64_t find_damage(snapshot *shot, damage_visitor visit, void *context)
     }
     for (size_t i = 0; i < shot->roots.count; i++) {
         const heap_root *root = &shot->roots.items[i];
-        if (root->object == NO_OBJECT && root->kind != ROOT_HANDLE) {
+        if (root->kind != ROOT_HANDLE && root->object == NO_OBJECT &&
+            heap_is_bad_reference(objects, root->value)) {
             visit(context,
                   &(heap_damage){"root", root->value, root->value, .object = NO_OBJECT,
                                  .root = root, .reason = why_no_object(objects, root->value)});

@@ -208,6 +208,21 @@ uint32_t heap_find_containing(heap *objects, uint64_t address)
     return address - object.address < heap_object_size(object) ? number : NO_OBJECT;
 }
 
+static bool may_be_unread(const heap *objects, uint64_t address)
+{
+    const heap_break *first = objects->breaks.items;
+    for (size_t count = objects->breaks.count; count > 1; count -= count / 2) {
+        first += first[count / 2].address <= address ? count / 2 : 0;
+    }
+    return !objects->layout.collector || objects->layout.lacks_runs ||
+           (objects->breaks.count > 0 && address - first->address < first->bytes_lost);
+}
+
+bool heap_is_bad_reference(heap *objects, uint64_t value)
+{
+    return value != 0 && heap_find(objects, value) == NO_OBJECT && !may_be_unread(objects, value);
+}
+
 bool heap_is_frozen(const heap *objects, uint32_t number)
 {
     const number_range *first = objects->frozen.items;

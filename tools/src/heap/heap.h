@@ -125,6 +125,9 @@ static inline const char *heap_type_name(heap *objects, uint32_t number)
     return type_name(&objects->types, heap_object_at(objects, number).type);
 }
 
+// Whether a value is neither null nor an object, nor in a part of the heap that could not be read.
+bool heap_is_bad_reference(heap *objects, uint64_t value);
+
 bool heap_is_frozen(const heap *objects, uint32_t number);
 
 static inline uint64_t heap_object_size(heap_object object)

@@ -33,6 +33,7 @@ typedef struct heap_handle {
 typedef struct heap_layout {
     const char *collector; // its name, or null if no reader knows the heap
     bool is_collecting;    // so objects may be half moved or half swept
+    bool lacks_runs;       // some of the records that list them are missing
     VECTOR(heap_run) runs;
     VECTOR(heap_handle) handles;  // those that hold something
     address_list finalizer_queue; // the objects whose finalizers are due

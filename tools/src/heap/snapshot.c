@@ -71,8 +71,7 @@ uint32_t object_of_stack_root(heap *objects, const stack_root *root)
 // An interior pointer may point anywhere.
 bool is_bad_stack_root(heap *objects, const stack_root *root)
 {
-    return root->value != 0 && !(root->flags & STACKWALK_ROOT_INTERIOR) &&
-           objects->layout.collector && heap_find(objects, root->value) == NO_OBJECT;
+    return !(root->flags & STACKWALK_ROOT_INTERIOR) && heap_is_bad_reference(objects, root->value);
 }
 
 static void add_stack_roots(snapshot *shot, const thread *owner)

@@ -131,6 +131,7 @@ static void read_regions(stock_reader *reader, heap_variables heap, uint64_t gen
 {
     const process *target = reader->target;
     uint64_t address = process_word(target, generation + GENERATION_FIRST_REGION);
+    reader->layout->lacks_runs |= address == 0; // each always has a region
     for (gcinfo_bytes region;
          (region = next_record(reader, address, REGION_NEXT + WORD_SIZE, "regions")).data;
          address = bytes_u64(region, REGION_NEXT)) {
@@ -205,6 +206,11 @@ static void read_heaps(stock_reader *reader, const runtime_thread_list *threads)
             read_regions(reader, heap, heap.generations + generation * generation_size);
         }
         read_finalizer_queue(reader, heap);
+    }
+    reader->layout->lacks_runs |= heap_count(reader) == 0;
+    if (reader->layout->lacks_runs) {
+        report_error("the collector's list of regions is missing, and so are their objects; "
+                     "createdump needs --full");
     }
 }
 

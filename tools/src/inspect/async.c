@@ -37,13 +37,18 @@ static const char *method_of_box(const char *name)
         return NULL;
     }
     machine += strlen(BOX_MARK);
-    const char *open = strstr(machine, ".<");
-    const char *close = open ? strstr(open, ">d") : NULL;
-    if (!close) {
+    const char *close = strstr(machine, ">d");
+    const char *open = close;
+    // A lambda's or a local function's own name has brackets in it.
+    for (int depth = 1; open && open > machine && depth > 0;
+         depth += (*open == '>') - (*open == '<')) {
+        open--;
+    }
+    if (!open || *open != '<') {
         return keep_string(machine, strlen(machine) - 1);
     }
-    return keep_format("%.*s.%.*s", (int)(open - machine), machine, (int)(close - open - 2),
-                       open + 2);
+    return keep_format("%.*s%.*s", (int)(open - machine), machine, (int)(close - open - 1),
+                       open + 1);
 }
 
 static const char *pending_method(const async_view *state, uint32_t number)

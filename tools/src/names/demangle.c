@@ -204,7 +204,8 @@ static const char *take_type(name_table *names, const char **text, int depth)
         if (has_prefix(*text, wrappers[i][0])) {
             *text += strlen(wrappers[i][0]) - 1;
             take_arguments(names, text, depth, &arguments);
-            return keep_format("%s%s", arguments.names[0], wrappers[i][1]);
+            return arguments.count == 1 ? keep_format("%s%s", arguments.names[0], wrappers[i][1])
+                                        : NULL;
         }
     }
     const char *name = take_plain_name(names, text);

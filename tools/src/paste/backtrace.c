@@ -61,7 +61,7 @@ static void add_frame(backtrace_reader *reader, const pasted_frame *found)
     reader->previous = frame;
     reader->is_in_stack = true;
     reader->has_thread = reader->follows_signal = false;
-    if (frame_has_place(frame)) {
+    if (frame_has_place(frame) || (frame->name && !frame->is_dotnet)) {
         VECTOR_PUSH(reader->list, (pasted){.frame = frame, .line = reader->line});
     }
 }
@@ -149,7 +149,10 @@ static bool read_native_text(backtrace_reader *reader, const char *text, size_t 
     if (reading == NO_FRAME && !lacks_address) {
         return false;
     }
-    if (lacks_address && !is_signal) {
+    // So does a function that was inlined, which matters only if it is managed.
+    bool is_native = lacks_address && frame.name && strstr(text, " at ") && !strstr(text, ".cs:");
+    if (lacks_address && !is_signal && !is_native) {
+        frame.name = NULL;
         complain(reader, keep_format("frame %d has no address; in gdb, 'set print frame-info "
                                      "location-and-address' shows it",
                                      (int)frame.number));

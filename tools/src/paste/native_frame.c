@@ -298,6 +298,9 @@ frame_reading read_native_frame(const token_list *tokens, const char *path, past
     read_address(&reader);
     if (frame->has_address) {
         read_neighbours(&reader);
+    } else if (*word_at(&reader, 0)->text == '#' && *word_at(&reader, 1)->text &&
+               !word_at(&reader, 1)->has_offset) {
+        read_name(&reader, word_at(&reader, 1));
     }
     for (size_t i = 0; i < reader.count; i++) {
         read_other_word(&reader, i);

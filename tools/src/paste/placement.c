@@ -15,6 +15,7 @@ enum {
     PAGE_SIZE = 4096,
     MOST_VOTERS = 64, // more frames add time, and no certainty
     MOST_MODULES_TRIED = 64,
+    MISFIT_PENALTY = 2,
 };
 
 // --- The module
@@ -110,10 +111,12 @@ typedef struct election {
     address_list slides;
 } election;
 
-// How many frames a slide puts at return addresses; none if it puts one elsewhere in managed code.
+// How many frames a slide puts at return addresses, less a penalty for each caller that it puts
+// elsewhere in managed code. A debugger that has no symbols does make up a few of those.
 static size_t count_fits(fitter *state, const voters *callers, uint64_t slide)
 {
     size_t fits = 0;
+    size_t penalty = 0;
     for (size_t i = 0; i < callers->count; i++) {
         const pasted_frame *frame = callers->frames[i];
         uint64_t address = frame->address - slide;
@@ -122,12 +125,10 @@ static size_t count_fits(fitter *state, const voters *callers, uint64_t slide)
             continue;
         }
         bool does_fit = is_return_address(state, address);
-        if (!does_fit && frame->stop == STOP_AT_CALL) {
-            return 0;
-        }
+        penalty += !does_fit && frame->stop == STOP_AT_CALL ? MISFIT_PENALTY : 0;
         fits += does_fit;
     }
-    return fits;
+    return fits - smaller(fits, penalty);
 }
 
 // Any return address with a frame's offset in the page proposes a slide.

@@ -19,6 +19,8 @@ typedef struct resolver {
     const char *module;
     uint64_t slide;
     code_span_list spans;
+    size_t callers_at_calls;
+    size_t callers_elsewhere;
 } resolver;
 
 // --- Names
@@ -231,12 +233,24 @@ static void settle_return_address(resolver *state, const pasted_frame *frame, re
     uint64_t address = return_address_near(&state->fits, frame, asked->address);
     if (address) {
         asked->address = address;
+        state->callers_at_calls++;
     } else if (frame->stop == STOP_AT_CALL_OR_FAULTED) {
         asked->frame = GCINFO_FRAME_FAULTED;
     } else {
-        asked->fault = keep_format("0x%" PRIx64 " does not follow a call, so the backtrace is from "
-                                   "another build",
+        asked->fault = keep_format("0x%" PRIx64 " does not follow a call: the backtrace is from "
+                                   "another build, or was unwound wrongly",
                                    asked->address);
+        state->callers_elsewhere++;
+    }
+}
+
+// In another build, some frames would follow a call by chance and get answers that mean nothing.
+static void require_most_callers_at_calls(const resolver *state)
+{
+    if (state->callers_elsewhere > 1 && state->callers_elsewhere > state->callers_at_calls) {
+        report_fatal(
+            "the backtrace is from another build: %zu of its %zu callers do not follow a call here",
+            state->callers_elsewhere, state->callers_elsewhere + state->callers_at_calls);
     }
 }
 
@@ -245,7 +259,7 @@ static pasted_request resolve_frame(resolver *state, const pasted *item)
     const pasted_frame *frame = item->frame;
     pasted_request found = {
         .asked.frame = kind_of(state, frame), .frame = frame, .is_foreign = true};
-    if (!is_in_module(frame, state->module)) {
+    if (!frame_has_place(frame) || !is_in_module(frame, state->module)) {
         return found;
     }
     require_same_build_id(state, item);
@@ -275,6 +289,7 @@ void read_requests(program *app, const paste_options *chosen, request_list *list
             add_entry(&state, item, list);
         }
     }
+    require_most_callers_at_calls(&state);
     fitter_free(&state.fits);
     free(state.items.items);
     free(state.spans.items);

@@ -26,7 +26,7 @@ typedef struct root_value {
     const char *fault; // why it should be an object and is not, or null
 } root_value;
 
-// Without the heap, a value is taken for an object if it starts with a method table.
+// Where the heap cannot be read, a value is taken for an object if it starts with a method table.
 static root_value value_of(thread_view *view, const stack_root *root)
 {
     heap *objects = view->objects;
@@ -38,7 +38,8 @@ static root_value value_of(thread_view *view, const stack_root *root)
     } else if (root->value != 0 && !(root->flags & STACKWALK_ROOT_INTERIOR)) {
         heap_type *type = type_from_word(&objects->types, process_word(view->target, root->value));
         value.type = type && !type->is_free ? type_name(&objects->types, type) : NULL;
-        value.fault = value.type ? NULL : "points to no object";
+        bool may_be_missing = objects->layout.collector || view->target->core.is_truncated;
+        value.fault = value.type || may_be_missing ? NULL : "points to no object";
     }
     view->bad_slots += value.fault != NULL;
     return value;
@@ -193,7 +194,10 @@ static void put_root(thread_view *view, const thread_frame *frame, const stack_r
     if (value.fault) {
         put_colored(COLOR_ALERT, keep_format("BAD: %s", value.fault));
     } else if (!value.type) {
-        put_colored(COLOR_NOTE, "outside the heap");
+        put_colored(COLOR_NOTE,
+                    view->objects->layout.collector && (root->flags & STACKWALK_ROOT_INTERIOR)
+                        ? "in no object"
+                        : "type unknown");
     } else {
         put(value.object != NO_OBJECT && view->objects->addresses.items[value.object] != root->value
                 ? "inside "
