@@ -177,15 +177,32 @@ NOT_INLINE void *allocate(rgc_thread *thread, rgc_type type, uint32_t length, si
     return object;
 }
 
+#if RGC_FAST_PATHS
+NOT_INLINE void *carve_or_allocate(rgc_thread *thread, rgc_type type, uint32_t length, size_t size,
+                                   uint32_t flags)
+{
+    const rgc_heap *heap = thread->heap;
+    uintptr_t address = 0;
+    if (!rgc_is_stressed(&heap->config)) {
+        address = rgc_space_carve(&heap->space, thread, rgc_slot_size(size), flags);
+    }
+    return address != 0 ? initialize(address, type, length)
+                        : allocate(thread, type, length, size, flags);
+}
+#endif
+
 void *rgc_allocate_slowly(rgc_thread *thread, rgc_type type, uint32_t length, size_t size,
                           uint32_t flags)
 {
-    // Hopping changes several fields, so outside a critical region nothing may stop the thread.
-    bool may_hop = !rgc_is_preemptible(thread) && size <= RGC_LARGEST_INLINE_SLOT &&
-                   !(flags & RGC_FINALIZABLE);
-    uintptr_t address = may_hop ? rgc_space_hop(thread, rgc_slot_size(size), flags) : 0;
-    return address != 0 ? initialize(address, type, length)
-                        : allocate(thread, type, length, size, flags);
+#if RGC_FAST_PATHS
+    // A thread that is stopped only at safepoints needs no critical region for its own buffers.
+    if (!rgc_is_preemptible(thread) && size <= RGC_BLOCK_SIZE && !(flags & RGC_FINALIZABLE)) {
+        uintptr_t address = rgc_space_hop(thread, rgc_slot_size(size), flags);
+        return address != 0 ? initialize(address, type, length)
+                            : carve_or_allocate(thread, type, length, size, flags);
+    }
+#endif
+    return allocate(thread, type, length, size, flags);
 }
 
 void *rgc_new_array(rgc_thread *thread, rgc_type type, uint32_t length, uint32_t flags)

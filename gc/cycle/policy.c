@@ -16,10 +16,12 @@ enum {
     // However near the ceiling, collections leave this part of it between them.
     LEAST_SHARE_OF_CEILING = 16,
 
-    // The nursery is the memory that one budget fills. Beyond a size that no cache holds, a larger
-    // one only spreads the cost of reading cards, which grows with what is old.
+    // The nursery is the memory that one budget fills; see largest_nursery.
     AMPLE_NURSERY = 32 << 20,
-    NURSERY_SHARE_OF_OLD = 8,
+    IDLE_PROMOTION_PERCENT = 3,
+    IDLE_NURSERY_PERCENT = 12,
+    GROWING_PROMOTION_PERCENT = 75,
+    GROWING_NURSERY_PERCENT = 40,
     // A full collection is due once promotion has left only this part of the headroom.
     LAST_HEADROOM_DIVISOR = 3,
     // Or once some number of goals has been allocated, so that old garbage does not stay. That
@@ -110,17 +112,33 @@ static void set_goal(rgc_plan *plan, const rgc_config *config, const rgc_facts *
 
 // --- Generations
 
-static size_t largest_nursery(const rgc_facts *facts, size_t least)
-{
-    return rgc_max(rgc_max(AMPLE_NURSERY, least), facts->used_bytes / NURSERY_SHARE_OF_OLD);
-}
-
-// Supposes that the heap goes on growing with allocation as it has since the collection before.
-static size_t expected_promotion(const rgc_plan *last, const rgc_plan *plan)
+// How much of what was allocated since the last collection has added to the heap.
+static size_t growth_percent(const rgc_plan *last, const rgc_plan *plan)
 {
     uint64_t growth = rgc_excess(plan->used_bytes, last->used_bytes);
     uint64_t allocated = plan->allocated_bytes - last->allocated_bytes;
-    return plan->budget / PERCENT_SCALE * (size_t)(growth * PERCENT_SCALE / (allocated + 1));
+    return (size_t)(growth * PERCENT_SCALE / (allocated + 1));
+}
+
+// Where little is promoted, a nursery of all the headroom would be memory that nothing else needs.
+// Where nearly all is, the program is building something, and may turn to mere garbage at any time.
+// In between, promotion would soon fill the headroom anyway, and fewer collections save work.
+static size_t largest_nursery(const rgc_plan *last, rgc_plan *plan, const rgc_facts *facts)
+{
+    (void)last, (void)plan, (void)facts;
+#if RGC_RATIONING
+    // A full collection also frees old objects, which hides some of what it promotes.
+    size_t hidden = rgc_is_minor(facts->kind) ? 0 : last->promotion_percent;
+    plan->promotion_percent = rgc_max(growth_percent(last, plan), hidden);
+    size_t one_percent = facts->used_bytes / PERCENT_SCALE;
+    if (plan->promotion_percent < IDLE_PROMOTION_PERCENT) {
+        return rgc_max(AMPLE_NURSERY, one_percent * IDLE_NURSERY_PERCENT);
+    }
+    if (plan->promotion_percent > GROWING_PROMOTION_PERCENT) {
+        return rgc_max(AMPLE_NURSERY, one_percent * GROWING_NURSERY_PERCENT);
+    }
+#endif
+    return SIZE_MAX;
 }
 
 static size_t full_threshold(const rgc_plan *plan)
@@ -133,10 +151,12 @@ bool rgc_is_full_collection_due(const rgc_plan *plan)
     return plan->spent_bytes >= full_threshold(plan) || has_run_out_of_patience(plan);
 }
 
-// A minor collection that would only lead to a full one is skipped.
+// A minor collection that would only lead to a full one is skipped. This supposes that the heap goes
+// on growing with allocation as it has.
 static bool would_lead_to_full(const rgc_plan *last, const rgc_plan *plan)
 {
-    return plan->spent_bytes + expected_promotion(last, plan) >= full_threshold(plan);
+    size_t promoted = plan->budget / PERCENT_SCALE * growth_percent(last, plan);
+    return plan->spent_bytes + promoted >= full_threshold(plan);
 }
 
 // --- Compaction
@@ -210,7 +230,7 @@ rgc_plan rgc_plan_after(const rgc_plan *last, const rgc_config *config, const rg
     plan.budget = growth;
     plan.next_kind = RGC_FULL;
     if (rgc_has_generations(config)) {
-        plan.budget = rgc_min(growth, largest_nursery(facts, least));
+        plan.budget = rgc_min(growth, rgc_max(largest_nursery(last, &plan, facts), least));
         bool is_wasteful = watch_waste(&plan, config, facts);
         if (!is_wasteful && !rgc_is_full_collection_due(&plan) &&
             !would_lead_to_full(last, &plan)) {

@@ -34,6 +34,7 @@ typedef struct rgc_plan {
     size_t patience;      // how many goals may be allocated before a full collection in any case
     size_t most_occupied; // past this, holes that nothing fills call for a full collection
     size_t least_budget;  // from config.smallest_budget up to roomy_budget
+    size_t promotion_percent; // of what has lately been allocated
     size_t footprint;     // how much memory the heap has lately needed
     size_t used_bytes;    // from the facts
     size_t spent_bytes;   // used or idle

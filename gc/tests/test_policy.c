@@ -50,7 +50,9 @@ static const struct {
     // The budget is the headroom that is left, up to the largest nursery.
     {{RGC_FULL, 20, 20, 20}, {RGC_MINOR, 40, 22, 22}, 0, 1, 18, RGC_MINOR},
     {{RGC_FULL, 100, 100, 100}, {RGC_MINOR, 132, 100, 100}, 0, 1, 32, RGC_MINOR},
-    {{RGC_FULL, 800, 800, 800}, {RGC_MINOR, 900, 800, 800}, 0, 1, 100, RGC_MINOR},
+    {{RGC_FULL, 800, 800, 800}, {RGC_MINOR, 900, 800, 800}, 0, 1, 96, RGC_MINOR},
+    {{RGC_FULL, 800, 800, 800}, {RGC_MINOR, 1800, 900, 900}, 0, 1, 700, RGC_MINOR},
+    {{RGC_FULL, 800, 800, 800}, {RGC_MINOR, 900, 900, 900}, 0, 1, 360, RGC_MINOR},
     // Two thirds of the headroom are spent, or would be after one more budget like the last.
     {{RGC_FULL, 30, 30, 30}, {RGC_MINOR, 400, 51, 51}, 0, 1, 9, RGC_FULL},
     {{RGC_FULL, 30, 30, 30}, {RGC_MINOR, 40, 40, 40}, 0, 1, 20, RGC_FULL},

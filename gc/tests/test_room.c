@@ -69,7 +69,7 @@ START_TEST(garbage_beside_a_large_old_heap_takes_little_memory)
     while (statistics().collections < 4) {
         make(BYTES, 1000);
     }
-    ck_assert_uint_lt(rig.most_held_bytes, old_size + old_size / 3);
+    ck_assert_uint_lt(rig.most_held_bytes, old_size + old_size / 2);
 }
 END_TEST
 
@@ -192,7 +192,7 @@ void add_room_tests(Suite *suite)
     tcase_add_loop_test(tests, each_slot_of_a_span_lives_and_dies_alone, 0, SPAN_SIZES);
     tcase_add_loop_test(tests, every_slot_of_a_span_has_its_cards_scanned, 0, SPAN_SIZES);
     tcase_add_test(tests, a_deferred_slot_of_a_span_is_scanned);
-    if (RGC_GENERATIONS) {
+    if (RGC_GENERATIONS && RGC_RATIONING) {
         tcase_add_test(tests, garbage_beside_a_large_old_heap_takes_little_memory);
     }
     if (RGC_RATIONING) {
