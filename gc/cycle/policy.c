@@ -15,6 +15,8 @@ enum {
     LEAST_BUDGET_DECAY_DIVISOR = 8,
     // However near the ceiling, collections leave this part of it between them.
     LEAST_SHARE_OF_CEILING = 16,
+    // The heap's own tables take no more than this part of it.
+    TABLES_DIVISOR = 32,
 
     // The nursery is the memory that one budget fills; see largest_nursery.
     AMPLE_NURSERY = 32 << 20,
@@ -50,6 +52,16 @@ static size_t within_ceiling(const rgc_facts *facts, size_t wanted, size_t taken
     (void)facts, (void)taken, (void)divisor;
     return wanted;
 #endif
+}
+
+// Where objects can move, blocks that a few survivors tie to one size are not lost to the others.
+static size_t within_last_room(const rgc_config *config, const rgc_facts *facts, size_t wanted)
+{
+    if (rgc_compacts(config)) {
+        size_t tables = facts->ceiling / TABLES_DIVISOR;
+        return within_ceiling(facts, wanted, facts->occupied_bytes + tables, 1);
+    }
+    return within_ceiling(facts, wanted, facts->occupied_bytes, facts->room_divisor);
 }
 
 // A small budget keeps allocation in the cache, which pays only while collections find little.
@@ -225,7 +237,7 @@ rgc_plan rgc_plan_after(const rgc_plan *last, const rgc_config *config, const rg
         set_goal(&plan, config, facts, least);
         growth = plan.headroom;
     }
-    growth = within_ceiling(facts, growth, facts->occupied_bytes, facts->room_divisor);
+    growth = within_last_room(config, facts, growth);
 
     plan.budget = growth;
     plan.next_kind = RGC_FULL;
