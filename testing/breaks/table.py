@@ -298,7 +298,7 @@ COLLECTOR = [
     Break("pinned-handle-is-not-anchored", COMPACTION, MOVES,
           "tables[RGC_HANDLE_PINNED]", "tables[RGC_HANDLE_STRONG]"),
     Break("pinned-object-moves", BLOCKS + "buffers.c", MOVES,
-          "return is_kept_apart ?", "return is_kept_apart && false ?"),
+          "return (flags & RGC_PINNED) &&", "return (flags & 0) &&"),
     Break("handle-keeps-an-old-address", COMPACTION, MOVES,
           "rgc_each_entry_place(&heap->lifetime, rgc_forward_place, space);", ""),
     Break("secondary-keeps-an-old-address", "gc/lifetime/entries.c", MUTATORS,

@@ -72,13 +72,13 @@ static void log_collection(const rgc_dotnet_record *record)
     uint32_t failure = aot_walks.failure.status;
     dprintf(STDERR_FILENO,
             "rigel: #%" PRIu64 " %s (%s), pause %.3f ms, used %" PRIu64 " -> %" PRIu64
-            " KiB, committed %" PRIu64 " KiB, frames %" PRIu64 " precise, %" PRIu64
-            " conservative%s%s\n",
+            " KiB, moved %" PRIu64 " KiB, committed %" PRIu64 " KiB, frames %" PRIu64
+            " precise, %" PRIu64 " conservative%s%s\n",
             collection->number, kinds[collection->kind], reasons[collection->reason],
             (double)collection->pause_nanoseconds / RGC_NANOSECONDS_PER_MILLISECOND,
             (record->old_bytes + record->young_bytes) / KIB, collection->used_bytes / KIB,
-            collection->committed_bytes / KIB, aot_walks.precise_frames,
-            aot_walks.conservative_frames, failure ? ": " : "",
+            collection->moved_bytes / KIB, collection->committed_bytes / KIB,
+            aot_walks.precise_frames, aot_walks.conservative_frames, failure ? ": " : "",
             failure ? stackwalk_status_message(failure) : "");
 }
 

@@ -14,11 +14,26 @@ enum {
     MOST_DOUBLINGS = RGC_BLOCK_SHIFT - SHORTEST_BUFFER_SHIFT,
 };
 
+static bool is_kept_apart(const rgc_space *space, uint32_t flags)
+{
+    return (flags & RGC_PINNED) && rgc_compacts(space->pages->config);
+}
+
 static size_t list_for(const rgc_space *space, size_t size_class, uint32_t flags)
 {
     size_t list = 2 * size_class + (flags & RGC_REFERENCES);
-    bool is_kept_apart = (flags & RGC_PINNED) && rgc_compacts(space->pages->config);
-    return is_kept_apart ? RGC_MOVABLE_LIST_COUNT + list : list;
+    return is_kept_apart(space, flags) ? RGC_MOVABLE_LIST_COUNT + list : list;
+}
+
+// Small pinned objects with references hold a program's statics. They are few and of every size, so
+// a block for each size would waste far more than rounding them to a power of two does.
+static rgc_size_class class_for(const rgc_space *space, size_t slot_size, uint32_t flags)
+{
+    if (is_kept_apart(space, flags) && (flags & RGC_REFERENCES) &&
+        slot_size <= RGC_LARGEST_BUFFERED_SLOT) {
+        slot_size = (size_t)2 << rgc_log2(slot_size - 1);
+    }
+    return rgc_class_of(slot_size);
 }
 
 // The first block on the list that has a free slot at its frontier, or else a new one, or null.
@@ -161,7 +176,7 @@ uintptr_t rgc_space_carve(const rgc_space *space, rgc_thread *thread, size_t slo
 uintptr_t rgc_space_claim(rgc_space *space, rgc_thread *thread, size_t slot_size, uint32_t flags,
                           size_t *dirty_size)
 {
-    rgc_size_class size_class = rgc_class_of(slot_size);
+    rgc_size_class size_class = class_for(space, slot_size, flags);
     size_t index = cursor_for(space, slot_size, flags);
     if (index < RGC_CURSOR_COUNT) {
         uintptr_t object = rgc_space_carve(space, thread, slot_size, flags);

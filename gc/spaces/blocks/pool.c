@@ -8,7 +8,7 @@ enum {
     SMALLEST_CHUNK_BLOCKS = 8,
     CHUNK_GROWTH_DIVISOR = 2, // a new chunk is at most this part of the heap
     LARGEST_REMAINDER_DIVISOR = 8,
-    TRIMS_IN_PERIOD = 4,
+    TRIMS_IN_PERIOD = 16,
     // Most of a larger object may never be touched, and then takes no memory on small pages.
     LARGEST_DENSE_SLOT = RGC_BLOCK_SIZE / 2,
 };

@@ -180,7 +180,8 @@ class Behaviour(unittest.TestCase):
         self.assertGreater(len(lines), 10)
         for number, line in enumerate(lines, 1):
             self.assertRegex(line, rf"^rigel: #{number} (minor|full) \(\w+\), pause [\d.]+ ms, "
-                             r"used \d+ -> \d+ KiB, committed \d+ KiB, frames [1-9]\d* precise, "
+                             r"used \d+ -> \d+ KiB, moved \d+ KiB, committed \d+ KiB, "
+                             r"frames [1-9]\d* precise, "
                              r"0 conservative$")
 
     def test_bad_environment_is_named(self):
