@@ -22,6 +22,7 @@ gc_core_sources = files(
   'cycle/budget.c',
   'cycle/collection.c',
   'cycle/compaction.c',
+  'cycle/description.c',
   'cycle/frozen.c',
   'cycle/handles.c',
   'cycle/heap.c',

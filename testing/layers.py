@@ -26,7 +26,8 @@ PUBLIC = (*WALKER, "gc/include/*")
 CORE_FOLDERS = ("common", "objects", "pages", "barrier", "spaces", "trace", "lifetime", "cycle")
 CORE_HEADERS = ("gc/include/rigel/gc.h",
                 *(f"gc/include/rigel/gc_{name}.h"
-                  for name in ("config", "debug", "host", "lifetime", "objects", "statistics")))
+                  for name in ("config", "debug", "description", "host", "lifetime", "objects",
+                               "statistics")))
 CORE = (*(f"gc/{folder}/*" for folder in CORE_FOLDERS), *CORE_HEADERS)
 ROOT_VISITOR = "stackwalk/include/rigel/roots.h"
 HOSTS = ("gc/hosts/*", "gc/include/*")

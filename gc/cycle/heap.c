@@ -1,5 +1,6 @@
 // Creating and destroying a heap.
 #include "budget.h"
+#include "description.h"
 
 enum {
     DEFAULT_SMALLEST_BUDGET = 4 << 20,
@@ -68,6 +69,7 @@ rgc_heap *rgc_create(const rgc_config *config)
     heap->pages.committed = size;
     fill_in_defaults(&heap->config);
     connect_parts(heap);
+    rgc_describe(heap);
     take_reserve(heap);
     rgc_make_first_plan(heap);
     return heap;

@@ -14,6 +14,10 @@
 #include "../trace/marker.h"
 #include "policy.h"
 
+#include <rigel/gc_description.h>
+
+#define RGC_DESCRIBES (RGC_DEBUGGING && RGC_HEAP == RGC_HEAP_BLOCKS && __SIZEOF_POINTER__ == 8)
+
 #pragma GCC visibility push(hidden)
 
 // collection.c has what each does.
@@ -30,6 +34,9 @@ typedef enum rgc_phase {
 
 // The fields that small builds use come first, as near ones take less code to reach.
 struct rgc_heap {
+#if RGC_DESCRIBES
+    rgc_description description;
+#endif
     rgc_config config;
     rgc_pages pages;
     rgc_thread *threads;

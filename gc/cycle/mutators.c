@@ -1,5 +1,7 @@
 #include "mutators.h"
 
+#include "description.h"
+
 static size_t unused_bytes(const rgc_thread *thread)
 {
     size_t total = 0;
@@ -69,6 +71,7 @@ void rgc_stop(rgc_thread *collector)
 #endif
     RGC_NOTE(heap->is_locked, true); // again, if the host let go of the lock in between
     RGC_NOTE(heap->is_stopped, true);
+    rgc_describe_world(heap, true);
     for (rgc_thread *thread = heap->threads; thread != NULL; thread = thread->next) {
         if (rgc_may_be_allocating(thread, collector)) {
             rgc_space_settle_in_place(&heap->space, thread);
@@ -84,6 +87,7 @@ void rgc_resume(rgc_thread *collector)
     rgc_heap *heap = collector->heap;
     RIGEL_ASSERT(heap->is_locked && heap->is_stopped);
     RGC_NOTE(heap->is_stopped, false);
+    rgc_describe_world(heap, false);
 #if RGC_THREADS
     for (rgc_thread *thread = heap->threads; thread != NULL; thread = thread->next) {
         if (rgc_may_be_allocating(thread, collector)) {

@@ -163,8 +163,8 @@ bool rgc_is_full_collection_due(const rgc_plan *plan)
     return plan->spent_bytes >= full_threshold(plan) || has_run_out_of_patience(plan);
 }
 
-// A minor collection that would only lead to a full one is skipped. This supposes that the heap goes
-// on growing with allocation as it has.
+// A minor collection that would only lead to a full one is skipped. This supposes that the heap
+// goes on growing with allocation as it has.
 static bool would_lead_to_full(const rgc_plan *last, const rgc_plan *plan)
 {
     size_t promoted = plan->budget / PERCENT_SCALE * growth_percent(last, plan);

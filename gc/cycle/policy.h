@@ -35,9 +35,9 @@ typedef struct rgc_plan {
     size_t most_occupied; // past this, holes that nothing fills call for a full collection
     size_t least_budget;  // from config.smallest_budget up to roomy_budget
     size_t promotion_percent; // of what has lately been allocated
-    size_t footprint;     // how much memory the heap has lately needed
-    size_t used_bytes;    // from the facts
-    size_t spent_bytes;   // used or idle
+    size_t footprint;         // how much memory the heap has lately needed
+    size_t used_bytes;        // from the facts
+    size_t spent_bytes;       // used or idle
     uint64_t allocated_bytes;
     uint64_t allocated_at_full;
 } rgc_plan;

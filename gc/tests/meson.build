@@ -8,6 +8,7 @@ gc_suite_sources = gc_model_sources + files(
   'suites.c',
   'test_budget.c',
   'test_compaction.c',
+  'test_description.c',
   'test_inspection.c',
   'test_interface.c',
   'test_lifetime.c',

@@ -9,6 +9,7 @@ Suite *test_suite(void)
     add_memory_tests(suite);
     add_room_tests(suite);
     add_interface_tests(suite);
+    add_description_tests(suite);
     add_budget_tests(suite);
     add_compaction_tests(suite);
     add_inspection_tests(suite);

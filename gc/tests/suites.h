@@ -10,6 +10,7 @@ void add_lifetime_tests(Suite *suite);
 void add_memory_tests(Suite *suite);
 void add_room_tests(Suite *suite);
 void add_interface_tests(Suite *suite);
+void add_description_tests(Suite *suite);
 void add_budget_tests(Suite *suite);
 void add_compaction_tests(Suite *suite);
 void add_inspection_tests(Suite *suite);
