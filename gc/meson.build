@@ -65,7 +65,12 @@ gc_objects_args = {
   'type-id': ['-DRGC_OBJECTS=RGC_OBJECTS_TYPE_ID'],
 }
 
-gc_posix_sources = files('hosts/posix/helpers.c', 'hosts/posix/pages.c', 'hosts/posix/world.c')
+gc_posix_sources = files(
+  'hosts/posix/helpers.c',
+  'hosts/posix/own_threads.c',
+  'hosts/posix/pages.c',
+  'hosts/posix/world.c',
+)
 has_posix_host = host_machine.system() == 'linux'
 threads_dep = has_posix_host ? dependency('threads') : declare_dependency()
 

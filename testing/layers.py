@@ -131,7 +131,7 @@ LAYERS = [
     *one_way(COLLECTOR_FOLDERS, (*PLAIN_BASE, *CORE_HEADERS), "rgc_.*|stackwalk_visitor",
              hooks=CORE_HOOKS),
     *one_way(DOTNET_FOLDERS, COLLECTOR, ".*", LIBRARIES, HOST_HOOKS),
-    Layer(("gc/hosts/nativeaot/*",), COLLECTOR + DOTNET, calls=(*LIBRARIES, "gc/hosts/posix/*")),
+    Layer(("gc/hosts/nativeaot/*",), (*COLLECTOR, *DOTNET, "gc/hosts/posix/*"), calls=LIBRARIES),
     Layer(("gc/hosts/posix/*",), COLLECTOR + DOTNET, calls=LIBRARIES),
     Layer(HOSTS, BASE + WALKER + CORE, has_libc=False),
     Layer(("dropin/*",), PUBLIC, has_libc=False),

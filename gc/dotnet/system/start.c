@@ -8,8 +8,8 @@
 enum {
     FIRST_DOTNET_RELEASE = 8,
     RESERVE_SHARE_OF_LIMIT = 64,
-    // With half of this, Microsoft's class library cannot print an unhandled exception.
-    RESERVE_FOR_ONE_THROW = 512 << 10,
+    // With 512 KiB, Microsoft's class library cannot always print an unhandled exception.
+    RESERVE_FOR_ONE_THROW = 768 << 10,
     RESERVE_SHARE_OF_TINY_LIMIT = 8,
 };
 

@@ -32,7 +32,7 @@ package_sources = [
   gcinfo_sources, stackwalk_sources, gc_core_sources, gc_heap_sources['blocks'],
   gc_dotnet_sources, gc_dotnet_process_sources, nativeaot_sources,
   files('../../abi/allocators.c', '../../abi/barriers.c', '../../abi/statics.c'),
-  files('../posix/helpers.c', '../posix/pages.c'),
+  files('../posix/helpers.c', '../posix/own_threads.c', '../posix/pages.c'),
 ]
 package_args = [
   '-std=gnu11', '-O2', '-fPIC', '-fvisibility=hidden', '-ffunction-sections', '-fdata-sections',

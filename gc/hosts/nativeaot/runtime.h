@@ -1,5 +1,5 @@
 // What we use of Microsoft's NativeAOT runtime, under its C++ names. Unless a release is named,
-// each is the same in .NET 8, 9 and 10; package/layouts has the facts that a publish checks.
+// each is the same in .NET 8 to 11; package/layouts has the facts that a publish checks.
 //
 // The runtime keeps its threads, its suspension and its exceptions; allocation, barriers, stack
 // walks, handles and the heap are ours. A thread is cooperative while it may touch objects, and

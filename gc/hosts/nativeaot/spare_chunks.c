@@ -1,11 +1,11 @@
 #include "spare_chunks.h"
 
 #include "../../dotnet/system/heap.h"
+#include "../posix/own_threads.h"
 #include "settings.h"
 
 #include <pthread.h>
 #include <rigel/gc_posix.h>
-#include <signal.h>
 
 enum {
     SPARE_COUNT = 2,
@@ -47,16 +47,10 @@ static void *keep_spares(void *unused)
 
 static void start_keeper(void)
 {
-    // The program's signal handlers must not run on it.
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, keep_spares, NULL) == 0) {
+    if (rgc_posix_start_thread(&thread, "rigel-pages", keep_spares)) {
         pthread_detach(thread);
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static void *take_spare(void)

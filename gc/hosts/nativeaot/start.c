@@ -3,6 +3,7 @@
 #include "../../abi/statics.h"
 #include "../../dotnet/stacks/program.h"
 #include "../../dotnet/system/heap.h"
+#include "../posix/own_threads.h"
 #include "events.h"
 #include "failure.h"
 #include "handle_interface.h"
@@ -99,6 +100,7 @@ int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles
 int GC_Initialize(void *runtime, virtual_object **heap, virtual_object **handles, void *debugger)
 {
     (void)runtime, (void)debugger;
+    rgc_posix_note_processors();
     aot_read_settings();
     aot_start_roots();
     start_heap();

@@ -1,9 +1,10 @@
 // Threads that sleep until the marker has work for them.
+#include "own_threads.h"
+
 #include <rigel/gc_posix.h>
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 
 static struct {
     pthread_mutex_t mutex;
@@ -73,17 +74,11 @@ static void yield_processor(void *host)
 
 rgc_helpers rgc_posix_start_helpers(uint32_t count)
 {
-    // The program's signal handlers must not run on these threads, which are never stopped.
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     while (helper_pool.count < count && helper_pool.count < RGC_MAX_HELPERS &&
-           pthread_create(&helper_pool.threads[helper_pool.count], NULL, serve_as_helper, NULL) ==
-               0) {
+           rgc_posix_start_thread(&helper_pool.threads[helper_pool.count], "rigel-marker",
+                                  serve_as_helper)) {
         helper_pool.count++;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return (rgc_helpers){helper_pool.count, run_on_helpers, yield_processor};
 }
 

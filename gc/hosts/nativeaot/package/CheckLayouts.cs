@@ -203,7 +203,8 @@ static class Frames
     }
 }
 
-// As much of DWARF 5 as clang writes in an object file: one unit, with strings by index.
+// As much of DWARF 5 as clang writes in an object file: one unit, with strings by index. Only the
+// runtime's copy of libunwind has further units, and nothing in those concerns us.
 sealed class DebugInfo(ElfObject elf)
 {
     const int Name = 0x03, ByteSize = 0x0b, ConstantValue = 0x1c, MemberLocation = 0x38,
@@ -225,14 +226,15 @@ sealed class DebugInfo(ElfObject elf)
 
     public IEnumerable<(string, string)> ReadFacts(HashSet<string> types)
     {
-        const int UnitHeaderSize = 12;
+        const int UnitHeaderSize = 12, LengthSize = 4;
         if (_stringRelocations.Length == 0)
         {
             yield break;
         }
         Dictionary<long, Shape> shapes = ReadShapes();
         var owners = new Stack<string>([null]);
-        for (var cursor = new Cursor(_info, UnitHeaderSize); !cursor.AtEnd && owners.Count > 0;)
+        long end = LengthSize + new Cursor(_info).Read(LengthSize);
+        for (var cursor = new Cursor(_info, UnitHeaderSize); cursor.Position < end && owners.Count > 0;)
         {
             long code = cursor.ReadLeb();
             if (code == 0)

@@ -31,9 +31,9 @@ def link_arguments(cpu):
     return [nupkg.collector_object(OBJECTS, cpu), *(f"-Wl,--wrap={symbol}" for symbol in wrapped)]
 
 
-def build_program(target, folder):
+def build_program(target, folder, flags=()):
     """Links program/ both ways, and returns the commands for our collector and the stock one."""
     program = toolchain.cached_program(PROGRAM_SOURCES, target)
-    toolchain.link_program(program, target, folder / "rigel", link_arguments(target.cpu))
-    toolchain.link_program(program, target, folder / "stock")
+    toolchain.link_program(program, target, folder / "rigel", [*link_arguments(target.cpu), *flags])
+    toolchain.link_program(program, target, folder / "stock", flags)
     return [[*toolchain.emulator(target.cpu), folder / name] for name in ("rigel", "stock")]

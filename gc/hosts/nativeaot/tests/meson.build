@@ -8,12 +8,16 @@ hosted = {
   'suite': 'hosted',
   'timeout': 1800,
 }
-foreach target : [['10', 'x64'], ['9', 'x64'], ['8', 'x64'], ['10', 'arm64']]
-  test('behaviour-net@0@-@1@'.format(target[0], target[1]), python,
-    args: [files('test_behaviour.py'), target],
-    kwargs: hosted,
-  )
+foreach release : ['8', '9', '10', '11']
+  foreach cpu : ['x64', 'arm64']
+    test('behaviour-net@0@-@1@'.format(release, cpu), python,
+      args: [files('test_behaviour.py'), release, cpu, 'dynamic'],
+      kwargs: hosted,
+    )
+  endforeach
 endforeach
+test('behaviour-static', python, args: [files('test_behaviour.py'), '10', 'x64', 'static'],
+  kwargs: hosted)
 foreach name : ['package', 'runtimes', 'programs']
   test(name, python,
     args: files('test_@0@.py'.format(name)),

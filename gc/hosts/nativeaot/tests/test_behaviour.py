@@ -1,4 +1,7 @@
-"""Usage: test_behaviour.py RELEASE CPU. Runs program/ on the stock collector and on ours."""
+"""Usage: test_behaviour.py RELEASE CPU dynamic|static
+
+Runs program/ on the stock collector and on ours.
+"""
 
 import os
 import re
@@ -16,16 +19,23 @@ MIB = 1 << 20
 ROOMY = {"DOTNET_GCHeapHardLimit": f"{1024 * MIB:x}"}
 MOST_MARKING_THREADS = 8
 
+# Unless the run is full, targets that differ little from another get only the tests of their roots.
+WHOLLY_TESTED = [(release, "x64", "dynamic") for release in toolchain.RELEASES] + [
+    (10, "arm64", "dynamic")]
+TESTS_OF_ROOTS = ["-k", "stress_and_verify", "-k", "suspended_methods", "-k", "test_queries"]
+
 Footprint = namedtuple("Footprint", "peak_mib threads limit_mib")
 
 
 class Behaviour(unittest.TestCase):
     target = None
+    is_static = False
 
     @classmethod
     def setUpClass(cls):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.rigel, cls.stock = build_program(cls.target, folder)
+        cls.rigel, cls.stock = build_program(cls.target, folder,
+                                             ["-static-pie"] if cls.is_static else [])
 
     def passes(self, command, *groups, **environment):
         result = run(*command, *groups, **environment)
@@ -49,6 +59,8 @@ class Behaviour(unittest.TestCase):
         """Runs on a system whose cgroup and /proc have these files."""
         if self.target.cpu != "x64":
             self.skipTest("under qemu the process's size and threads are the emulator's")
+        if self.is_static:
+            self.skipTest("nothing can be preloaded")
         root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         files = {"proc/self/cgroup": "0::/", "group/memory.max": "max", **files,
                  "proc/self/mountinfo": f"30 23 0:26 / {root}/group rw - cgroup2 cgroup2 rw"}
@@ -91,6 +103,20 @@ class Behaviour(unittest.TestCase):
     def test_moving(self):
         self.passes_on_both("moving", **ROOMY)
         self.passes(self.rigel, "moving", RIGEL_GC_STRESS="5003", RIGEL_GC_VERIFY="1")
+
+    def test_suspended_methods(self):
+        self.passes_on_both("async", **ROOMY)
+        self.passes(self.rigel, "async", RIGEL_GC_VERIFY="1")
+        self.passes(self.rigel, "async", RIGEL_GC_STRESS="5000")
+        has_state_machine = "Climb_d__" in toolchain.run("llvm-nm", self.rigel[-1])
+        self.assertEqual(has_state_machine, self.target.release < 11)
+
+    def test_our_threads_are_named_and_free_to_run_anywhere(self):
+        if self.target.cpu != "x64" or len(os.sched_getaffinity(0)) == 1:
+            self.skipTest("there are none with one processor, and qemu shows its own")
+        ours = re.findall(r"^(rigel-\w+) (.*)$", self.passes(self.rigel, "threads").stdout, re.M)
+        everywhere = re.search("Cpus_allowed:.*", Path("/proc/self/status").read_text())[0]
+        self.assertEqual(set(ours), {("rigel-marker", everywhere), ("rigel-pages", everywhere)})
 
     def test_queries(self):
         self.passes_on_both("queries", DOTNET_gcConcurrent="0", **ROOMY)
@@ -197,5 +223,8 @@ class Behaviour(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    Behaviour.target = toolchain.Target(int(sys.argv[1]), sys.argv[2])
-    unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
+    release, cpu, link = int(sys.argv[1]), *sys.argv[2:4]
+    Behaviour.target = toolchain.Target(release, cpu)
+    Behaviour.is_static = link == "static"
+    sample = [] if FULL or (release, cpu, link) in WHOLLY_TESTED else TESTS_OF_ROOTS
+    unittest.main(argv=[sys.argv[0], *(sys.argv[4:] or sample)])

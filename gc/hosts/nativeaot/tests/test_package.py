@@ -1,5 +1,6 @@
 """Uses the package as a developer would: one reference, and dotnet publish."""
 
+import re
 import shutil
 import socket
 import struct
@@ -102,6 +103,34 @@ class Package(unittest.TestCase):
         self.assertNotIn("Generating native code", log)
         self.assertNotIn("warning", log)
         self.assertEqual(self.output_of(program), [f"stock {EXPECTED}"])
+
+    def test_static_executable(self):
+        # Debian 12's bfd cannot link one, whichever the collector.
+        program, _ = self.publish("static", "-p:StaticExecutable=true", "-p:LinkerFlavor=lld")
+        self.assertNotIn("INTERP", toolchain.run("readelf", "--program-headers", program))
+        self.assertEqual(self.output_of(program), [f"rigel {EXPECTED}"])
+
+    def test_next_release(self):
+        program, _ = self.publish("net11", "-p:Release=11")
+        self.assertEqual(self.output_of(program), [f"rigel {EXPECTED}"])
+        self.check_tracing(program)
+
+    def test_only_the_users_own_settings_are_warned_of(self):
+        def warnings(sdk, setting=""):
+            project = Path(self.enterContext(tempfile.TemporaryDirectory()), "new.csproj")
+            project.write_text(
+                f'<Project Sdk="{sdk}"><PropertyGroup><TargetFramework>net10.0</TargetFramework>'
+                f'<PublishAot>true</PublishAot>{setting}</PropertyGroup>'
+                f'<Import Project="{nupkg.PACKAGE}/Rigel.GC.targets" /></Project>')
+            log = toolchain.run(toolchain.dotnet(), "msbuild", project, "-nodeReuse:false",
+                                "-t:RigelCheckSettings")
+            return re.findall(r"RIGEL100: Rigel.GC ignores the setting (\S+)\.", log)
+
+        server, retain = (f"<{name}GarbageCollection>true</{name}GarbageCollection>"
+                          for name in ("Server", "RetainVM"))
+        self.assertEqual(warnings("Microsoft.NET.Sdk.Web"), [])
+        self.assertEqual(warnings("Microsoft.NET.Sdk.Web", retain), ["System.GC.RetainVM=true"])
+        self.assertEqual(warnings("Microsoft.NET.Sdk", server), ["System.GC.Server=true"])
 
     def test_shared_library_in_debug(self):
         library, _ = self.publish("shared", "-c", "Debug", "-p:NativeLib=Shared",

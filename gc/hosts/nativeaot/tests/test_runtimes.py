@@ -10,8 +10,8 @@ from unittest import mock
 
 from hosted import FULL, HERE, OBJECTS, build_program, nupkg, run, toolchain
 
-TARGETS = [toolchain.Target(8), toolchain.Target(9), toolchain.Target(10),
-           toolchain.Target(10, "arm64")]
+TARGETS = [toolchain.Target(release, cpu) for cpu in toolchain.CPUS
+           for release in toolchain.RELEASES]
 OLDEST, NEWEST = "0", "*"
 WORKSTATION = "libRuntime.WorkstationGC.a"
 # .NET 8's floor, and the first release of glibc for arm64.
@@ -74,6 +74,10 @@ class Runtimes(unittest.TestCase):
         self.assertRegex(refusals[str(grown)], r"^ExceptionHandling.S.o is \w+, not \w+$")
         self.assertIn("cannot be read", refusals[str(cut)])
         self.assertIn(str(older), refusals)
+
+    def test_each_supported_runtime_is_accepted(self):
+        self.assertEqual(self.refusals((toolchain.runtime_folder(target) / WORKSTATION, target)
+                                       for target in TARGETS), {})
 
     def test_oldest_and_newest_patches(self):
         cases = []

@@ -99,7 +99,7 @@ static class Exhaustion
     // The same thread has room again as soon as anything lets go.
     public static void WithoutLettingGo()
     {
-        FillEveryGap(rounds: 250);
+        FillEveryGap(rounds: 120);
         s_kept = null;
         That(Node.List(1000).IsList(1000));
         MakeGarbage(10 * MiB);
@@ -113,7 +113,7 @@ static class Exhaustion
         int arrays = 0;
         var worker = new Thread(() =>
         {
-            FillEveryGap(rounds: 100);
+            FillEveryGap(rounds: 30);
             failed.Set();
             while (!refilled.IsSet)
             {

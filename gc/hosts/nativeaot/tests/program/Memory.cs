@@ -88,6 +88,24 @@ static class Memory
         GC.KeepAlive(kept);
     }
 
+    [DllImport("__Internal")]
+    static extern int sched_setaffinity(int thread, nint size, in ulong processors);
+
+    // The name and the processors of each thread, once one that is bound to a single processor has
+    // made the collector start its own.
+    public static void PrintThreads()
+    {
+        That(sched_setaffinity(0, sizeof(ulong), 1UL << Thread.GetCurrentProcessorId()) == 0);
+        Node[] kept = [.. Enumerable.Range(0, 20_000).Select(_ => Node.List(100))];
+        GC.Collect();
+        foreach (string task in Directory.GetDirectories("/proc/self/task"))
+        {
+            Console.WriteLine(File.ReadAllText($"{task}/comm").Trim() + " " +
+                File.ReadLines($"{task}/status").Single(line => line.StartsWith("Cpus_allowed:")));
+        }
+        GC.KeepAlive(kept);
+    }
+
     static long BytesThatFit(int length)
     {
         var kept = new List<byte[]>(70 * MiB / length);

@@ -19,6 +19,8 @@ static class Program
                 "limit" => Memory.TestsUnderLimit,
                 "identity" => [Queries.PrintIdentity],
                 "footprint" => [Memory.PrintFootprint],
+                "threads" => [Memory.PrintThreads],
+                "async" => Suspension.Tests,
                 "collections" => [Queries.PrintCollections],
                 "policy" => Policy.Tests,
                 "exhaust-large" => [Exhaustion.WithLargeArrays],
