@@ -52,6 +52,12 @@ static void start_collector(void)
         .heap = {.poison = true, .chunk_size = (size_t)256 * 1024, .on_event = let_other_cpu_run},
         .memory_size = pages_free_bytes(),
     };
+#if MOVES_OBJECTS
+    config.heap.compacts = true;
+    // Stress mode moves all that it can at each collection. With this period it adds none of its
+    // own.
+    config.heap.stress = (uint32_t)-1;
+#endif
     const char *failure =
         rgc_kernel_start(&config, &idle_threads[0].gc, boot_stacks[0], BOOT_STACK_SIZE);
     if (failure != NULL) {

@@ -10,6 +10,10 @@
 #define CPU_COUNT 2
 #endif
 
+#ifndef MOVES_OBJECTS
+#define MOVES_OBJECTS 0
+#endif
+
 enum {
     BOOT_STACK_SIZE = 64 * 1024,
     // QEMU's exit status when all is well. No crash or load error gives it.

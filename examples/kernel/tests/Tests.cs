@@ -79,6 +79,8 @@ static unsafe partial class Tests
 
     public static void Finish()
     {
+        Heap.Collect();
+        Serial.WriteLine("Bytes that the last collection moved: ", Heap.Statistics().Last.MovedBytes);
         Serial.WriteLine("Passed: ", s_passed);
         Serial.WriteLine("Failed: ", s_failed);
         Machine.Exit(s_failed == 0 ? Machine.ExitPassed : Machine.ExitFailed);

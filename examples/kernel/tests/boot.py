@@ -22,6 +22,8 @@ class Boot(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         collected = re.search(r"preemptions collected: (\d+)", result.stdout)
         self.assertGreaterEqual(int(collected[1]), self.preemptions)
+        moved = re.search(r"collection moved: (\d+)", result.stdout)
+        self.assertEqual(int(moved[1]) > 0, "--moving" in options)
         return result.stdout
 
 
@@ -40,6 +42,9 @@ class InTurn(Boot):
 
     def test_one_cpu_passes_with_the_next_compiler(self):
         self.boot("--one-cpu", "--release", "11")
+
+    def test_objects_may_move(self):
+        self.boot("--moving")
 
     def test_segments_passes_and_gcinfo_dump_reads_it(self):
         self.boot("--heap", "segments")

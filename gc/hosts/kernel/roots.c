@@ -48,7 +48,6 @@ static void scan_interrupted(const rgc_dotnet_scan *scan, rgc_kernel_thread *thr
 {
     stackwalk_registers *caller = thread->allocator.caller;
     stackwalk_stack stack = thread->stack;
-    rgc_kernel.scans.interrupted_threads++;
     if (caller != NULL && !rgc_kernel_is_trampoline(caller)) {
         rgc_dotnet_scan_callers(scan, &stack, caller);
         stack.size = (uintptr_t)caller - stack.address;
@@ -82,6 +81,10 @@ static void count_scan(const stackwalk_result *walks)
 {
     rgc_kernel_scans *totals = &rgc_kernel.scans;
     totals->collections++;
+    for (rgc_thread *each = rgc_first_thread(rgc_dotnet_heap); each != NULL; each = each->next) {
+        totals->interrupted_threads +=
+            ((rgc_kernel_thread *)each)->stopped.stop == STACKWALK_INTERRUPTED;
+    }
     totals->precise_frames += walks->precise_frames;
     totals->conservative_frames += walks->conservative_frames;
     totals->conservative_words += walks->conservative_words;
@@ -107,7 +110,11 @@ void rgc_host_scan_roots(void *host, rgc_thread *collector, stackwalk_visitor vi
             scan_thread(&scan, (rgc_kernel_thread *)each);
         }
     }
-    count_scan(&walks);
+    // To compact or to verify, the collector asks for the same roots again.
+    if (!rgc_kernel.is_scan_counted) {
+        rgc_kernel.is_scan_counted = true;
+        count_scan(&walks);
+    }
 }
 
 void rgc_kernel_get_scans(rgc_kernel_scans *scans)

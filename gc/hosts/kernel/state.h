@@ -35,6 +35,7 @@ typedef struct rgc_kernel_state {
     rgc_kernel_thread *gatherer; // the thread that waits for the others to reach exact places
     uint64_t arrivals;           // counts those that have, so that it knows when to look again
     bool is_hurried;             // the current collection could not wait
+    bool is_scan_counted;        // since the world stopped
     rgc_kernel_scans scans;
 } rgc_kernel_state;
 

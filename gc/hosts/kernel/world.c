@@ -215,5 +215,6 @@ void rgc_host_stop_world(void *host, rgc_thread *collector)
         rgc_host_panic(host, "the collector was given another thread's rgc_thread", collector);
     }
     freeze_world(host, collector);
+    rgc_kernel.is_scan_counted = false;
     rgc_kernel.is_hurried = !wait_for_stragglers(host, current);
 }

@@ -146,7 +146,7 @@ uint64_t rgc_kernel_skipped_finalizers(void);
 // The kernel's method table and walker, for its backtraces and its exception dispatcher.
 stackwalk_program *rgc_kernel_program(void);
 
-// --- What root scans have found, since the start
+// --- What root scans have found, since the start. Each collection counts once.
 
 typedef struct rgc_kernel_scans {
     uint64_t collections;
