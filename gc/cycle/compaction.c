@@ -47,14 +47,15 @@ void rgc_compact_if_worthwhile(rgc_thread *collector)
     if (!rgc_compacts(&heap->config)) {
         return;
     }
+    // Moving everything takes spare memory, which a collection for lack of it does not have.
+    bool moves_all = rgc_is_stressed(&heap->config) && heap->current.reason != RGC_REASON_NO_MEMORY;
     size_t gain = least_gain(heap);
-    if (gain == SIZE_MAX && !rgc_is_stressed(&heap->config)) {
+    if (gain == SIZE_MAX && !moves_all) {
         return;
     }
     anchor_objects(collector);
-    // Stress mode leaves a collection that is to free memory as it would be.
     size_t moved =
-        gain == SIZE_MAX ? rgc_evacuate_all_blocks(space) : rgc_evacuate_sparse_blocks(space, gain);
+        moves_all ? rgc_evacuate_all_blocks(space) : rgc_evacuate_sparse_blocks(space, gain);
     if (moved != 0) {
         rgc_forward_fields(space);
         rgc_each_entry_place(&heap->lifetime, rgc_forward_place, space);

@@ -31,6 +31,7 @@ static bool is_old(rgc_heap *heap, const void *object)
 static void check_reference(verifier *check, rgc_reference *place, const void *carded)
 {
     rgc_heap *heap = check->heap;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place lies inside an object
     if (*place == NULL || rgc_is_in_frozen_segment(heap, *place)) {
         return;
     }

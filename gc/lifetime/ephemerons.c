@@ -69,6 +69,7 @@ static void wake_ephemerons_of(void *context, uintptr_t object)
     for (rgc_ephemeron **link = bucket_of(ephemerons, object); *link != NULL;) {
         if ((uintptr_t)(*link)->key.target == object) {
             push_ephemeron(&ephemerons->woken, pop_ephemeron(link));
+            ephemerons->waiting--;
         } else {
             link = &(*link)->next;
         }
@@ -87,6 +88,7 @@ void rgc_add_ephemeron(rgc_ephemerons *ephemerons, rgc_marker *marker, rgc_ephem
         return;
     }
     push_ephemeron(bucket_of(ephemerons, key), handle);
+    ephemerons->waiting++;
     tracer->watcher = wake_ephemerons_of;
     tracer->watcher_context = ephemerons;
 }
@@ -105,10 +107,22 @@ void rgc_break_ephemeron(rgc_ephemerons *ephemerons, rgc_ephemeron *handle)
 {
     // Whatever still waits in the key's bucket has a dead key too, and is about to be broken.
     if (handle->key.target != NULL) {
-        *bucket_of(ephemerons, (uintptr_t)handle->key.target) = NULL;
+        rgc_ephemeron **bucket = bucket_of(ephemerons, (uintptr_t)handle->key.target);
+        for (; *bucket != NULL; ephemerons->waiting--) {
+            pop_ephemeron(bucket);
+        }
     }
     handle->key.target = NULL;
     handle->secondary = NULL;
+}
+
+// Breaking has emptied them, unless one of the host's callbacks freed a handle while it waited.
+void rgc_empty_buckets(rgc_ephemerons *ephemerons)
+{
+    if (ephemerons->waiting != 0) {
+        __builtin_memset(buckets_start(ephemerons->buckets), 0, buckets_size(ephemerons->buckets));
+        ephemerons->waiting = 0;
+    }
 }
 
 #endif

@@ -17,6 +17,7 @@ typedef struct rgc_ephemerons {
     // that threads can replace it without a lock.
     uintptr_t buckets;
     rgc_ephemeron *woken; // those whose keys are marked, and whose secondaries are yet to be
+    size_t waiting;       // in the buckets
 } rgc_ephemerons;
 
 // Makes the buckets suit a table of `capacity`, as far as memory allows. Returns false if there are
@@ -31,8 +32,9 @@ void rgc_add_ephemeron(rgc_ephemerons *ephemerons, rgc_marker *marker, rgc_ephem
 // Finishes marking, through the handles that have been added too.
 void rgc_mark_through_ephemerons(rgc_ephemerons *ephemerons, rgc_marker *marker);
 
-// Once marking is over, each handle whose key is dead must be given to this.
+// Once marking is over, each handle whose key is dead must be given to the first of these.
 void rgc_break_ephemeron(rgc_ephemerons *ephemerons, rgc_ephemeron *handle);
+void rgc_empty_buckets(rgc_ephemerons *ephemerons);
 
 #pragma GCC visibility pop
 

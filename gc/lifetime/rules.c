@@ -130,6 +130,7 @@ size_t rgc_apply_lifetime_rules(rgc_lifetime *lifetime, rgc_marker *marker,
     run_step(&pass, RGC_HANDLE_LONG_WEAK, clear_if_dead);
     run_step(&pass, RGC_HANDLE_COUNTED, clear_if_dead);
     run_step(&pass, RGC_HANDLE_DEPENDENT, break_if_dead);
+    rgc_empty_buckets(&lifetime->ephemerons);
     return queued;
 }
 

@@ -64,7 +64,7 @@ static void on_step(int signal_number, siginfo_t *information, void *context)
     }
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
     collect_from(context);
-    interruption.others_handle = make_handle(RGC_HANDLE_DEPENDENT, NULL, NULL);
+    interruption.others_handle = make_handle(RGC_HANDLE_DEPENDENT, rig.roots[0], NULL);
     rgc_set_budget(rig.heap, UINT64_MAX);
 }
 
@@ -312,6 +312,7 @@ static bool interrupt_at(const operation *tried, size_t step, rgc_collection_kin
 
     collect(RGC_MINOR);
     tried->check();
+    require(!was_reached || rgc_handle_get(interruption.others_handle) == rig.roots[0]);
     finish();
     return was_reached;
 }

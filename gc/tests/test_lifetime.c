@@ -122,6 +122,34 @@ START_TEST(an_eagerly_finalized_object_dies_at_once)
 }
 END_TEST
 
+static rgc_handle *handle_to_free;
+
+static bool free_a_handle(void *context, void *object)
+{
+    (void)context, (void)object;
+    rgc_handle_free(rig.heap, handle_to_free);
+    return true;
+}
+
+// The second key takes the place of the first, and the second handle that of the first handle.
+START_TEST(an_eager_finalizer_may_free_a_dependent_handle)
+{
+    finish();
+    start_calmly((rgc_config){.finalize_eagerly = free_a_handle, .verify = true});
+    rig.roots[0] = make_node(0);
+    for (int round = 0; round < 3; round++) {
+        handle_to_free = make_handle(RGC_HANDLE_DEPENDENT, make(FINALIZABLE, 0), make(LEAF, 0));
+        rgc_handle *other = make_handle(RGC_HANDLE_DEPENDENT, rig.roots[0], make(LEAF, 0));
+        ck_assert_uint_eq(collect(RGC_FULL), 2 + (round > 0));
+        rgc_handle_free(rig.heap, other);
+    }
+    void *key = make_node(1);
+    make_handle(RGC_HANDLE_DEPENDENT, key, make(LEAF, 0));
+    make_handle(RGC_HANDLE_DEPENDENT, rig.roots[0], key);
+    ck_assert_uint_eq(collect(RGC_FULL), 1);
+}
+END_TEST
+
 // Forwards, backwards and shuffled. A collector that rereads the list would take hours.
 START_TEST(a_long_chain_of_dependent_handles_is_followed_in_any_order)
 {
@@ -235,6 +263,7 @@ void add_lifetime_tests(Suite *suite)
         tcase_add_test(tests, a_resurrected_object_is_finalized_again_only_if_it_asks);
         tcase_add_test(tests, suppression_skips_a_finalizer_queued_or_not);
         tcase_add_test(tests, an_eagerly_finalized_object_dies_at_once);
+        tcase_add_test(tests, an_eager_finalizer_may_free_a_dependent_handle);
         tcase_add_loop_test(tests, a_long_chain_of_dependent_handles_is_followed_in_any_order, 0,
                             3);
     }

@@ -115,12 +115,13 @@ typedef struct rgc_cursor {
 
 #if RGC_HEAP == RGC_HEAP_BLOCKS
 
-// Private: a size class is a size of slot, and each multiple of 8 that is allocated inline is one.
+// Private: a size class is a size of slot. Each multiple of 8 that is allocated inline is one, and
+// eight more follow for each of the four doublings from there to 4 KiB.
 #define RGC_INLINE_CLASS_COUNT (RGC_LARGEST_INLINE_SLOT / 8 + 1)
+#define RGC_BUFFERED_CLASS_COUNT (RGC_INLINE_CLASS_COUNT + 4 * 8)
 
-// Eight more classes follow for each of the four doublings from there to 4 KiB. Each class has two
-// cursors: for objects without references, and then for those with.
-#define RGC_CURSOR_COUNT (2 * (RGC_INLINE_CLASS_COUNT + 4 * 8))
+// Each class has a cursor for objects without references, and then one for those with.
+#define RGC_CURSOR_COUNT (RGC_BUFFERED_CLASS_COUNT + RGC_BUFFERED_CLASS_COUNT)
 
 // Private: the slots that a thread has claimed for a cursor, in the block that the cursor is in.
 typedef struct rgc_buffer {

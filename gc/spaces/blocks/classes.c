@@ -20,7 +20,8 @@ _Static_assert(sizeof span_shapes == RGC_SPAN_CLASS_COUNT * sizeof(span_shape),
 
 static size_t slot_that_fills(uint32_t blocks, uint32_t slots)
 {
-    return blocks * RGC_BLOCK_SIZE / slots / RGC_GRANULE * RGC_GRANULE;
+    uint32_t size = blocks * RGC_BLOCK_SIZE / slots;
+    return size - size % RGC_GRANULE;
 }
 
 rgc_size_class rgc_class_of(size_t slot_size)

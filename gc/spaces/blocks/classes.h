@@ -13,7 +13,6 @@
 enum {
     // Threads have buffers for these. Larger objects are taken one by one, under the lock.
     RGC_LARGEST_BUFFERED_SLOT = RGC_BLOCK_SIZE / 8,
-    RGC_BUFFERED_CLASS_COUNT = RGC_CURSOR_COUNT / 2,
     RGC_SPAN_CLASS_COUNT = 46,
     // The last class is for any object that has a span to itself.
     RGC_CLASS_COUNT = RGC_BUFFERED_CLASS_COUNT + RGC_SPAN_CLASS_COUNT + 1,

@@ -28,6 +28,7 @@ size_t rgc_evacuate_all_blocks(rgc_space *space);
 // An rgc_place_visitor that makes a place lead to where its object is now.
 HOT_INLINE void rgc_forward_place(void *space, rgc_reference *place)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place lies inside an object
     uintptr_t object = (uintptr_t)*place;
     const rgc_block *block = object != 0 ? rgc_block_of(space, object) : NULL;
     if (block != NULL && block->role == RGC_BLOCK_EVACUATING &&
