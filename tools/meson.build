@@ -64,6 +64,7 @@ tool_sources = files(
   'src/paste/unwrap.c',
   'src/process/process.c',
   'src/process/runtime.c',
+  'src/process/signal_frame.c',
   'src/process/threads.c',
   'src/process/thunks.c',
   'src/program/answer.c',

@@ -210,16 +210,16 @@ class EveryKindOfProcess(CoreTest):
 
     def test_createdump_of_a_thread_that_is_running(self):
         try:
-            core = cores.by_createdump([linked(), "run"], self.scratch / "run", cores.SMALL)
+            core = cores.by_createdump([linked(), "wait"], self.scratch / "run", cores.SMALL)
         except toolchain.ToolchainError as error:
             if "ptrace" not in str(error).lower():
                 raise
             self.skipTest("this system lets no process attach to another")
         result = self.succeed(*Case(linked(), core).stripped, "--json")
-        main = self.thread_in(self.threads(result), "Main")
-        self.assertEqual((main["state"], main["frames"][0]["frame"], main["signal"]),
-                         ("running", "interrupted", None))
-        self.assertIn("Shop.InSpinner", [slot["type"] for slot in main["frames"][0]["live"]])
+        self.assertEqual({thread["signal"] for thread in self.threads(result)}, {None})
+        spinner = self.thread_in(self.threads(result), "Spin")
+        self.assertEqual(spinner["state"], "running")
+        self.assertIn("Shop.InSpinner", [slot["type"] for slot in spinner["frames"][0]["live"]])
         self.heap((linked(), core.path), "verify")
 
     def test_an_unhandled_exception(self):
@@ -247,6 +247,14 @@ class EveryKindOfProcess(CoreTest):
                        if query["name"] == "Shop.Program.Transfer"]
             self.assertEqual([len(query["live"]) for query in queries],
                              [len(ours[queries[0]["runtime_address"]])] * 2)
+
+    def test_a_thread_in_a_signal_handler(self):
+        """At the handler's first instruction, and further in, before the thread is suspended."""
+        for number, place in enumerate(("*ActivationHandler", "Thread::HijackCallback")):
+            core = cores.by_gdb([linked(), "abort"], self.scratch / str(number), cores.SMALL, place)
+            first = self.threads(dump(linked(), core.path, "--json"))[0]
+            self.assertEqual((first["state"], first["failure"]), ("running", None))
+            self.assertIn("ThreadEntryPoint", first["frames"][-1]["name"])
 
     def test_a_core_taken_during_a_collection(self):
         core = cores.by_gdb([linked(), "abort"], self.scratch / "run", cores.SMALL,

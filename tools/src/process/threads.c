@@ -3,7 +3,9 @@
 #include "process/threads.h"
 
 #include "loader/elf.h"
+#include "process/signal_frame.h"
 #include "process/thunks.h"
+#include "program/frame.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -78,39 +80,52 @@ static void walk_from(thread_walker *state, const stackwalk_stock_thread *start,
 
 static uint64_t stack_pointer_of(const process *target, const core_thread *saved)
 {
-    return saved->registers
-        .general[target->core.cpu == GCINFO_X64 ? GCINFO_X64_RSP : GCINFO_ARM64_SP];
+    return saved->registers.general[stack_pointer_register(target->core.cpu)];
 }
 
-// A thread with no transition frame was running, and is walked from its registers. If the runtime
-// had called on into the C library, whose tables we lack, that fails. Then the frame that it left
-// when it entered the runtime will do, provided that it has not returned past it.
-static void walk_thread(thread_walker *state, thread *walked)
+// Returns whether the walk reaches the top of the stack.
+static bool walk_from_context(thread_walker *state, const stackwalk_context *running,
+                              bool is_in_runtime, thread *walked)
 {
-    const runtime_thread *record = walked->record;
-    stackwalk_stock_thread start = {.memory = &state->memory, .address = record->address};
-    if (record->transition_frame || !walked->saved) {
-        walk_from(state, &start, walked);
+    stackwalk_stock_thread start = {&state->memory, walked->record->address, running,
+                                    is_in_runtime};
+    walk_from(state, &start, walked);
+    return !walked->failure.status;
+}
+
+// A thread with no transition frame was running, and is walked from its registers. That fails in
+// the runtime's C++ and in the C library, which we have no tables for. A thread gets there by a
+// signal, or by a call that has left a deferred frame, which is stale if it lies below SP.
+static void walk_running_thread(thread_walker *state, thread *walked)
+{
+    const core_thread *saved = walked->saved;
+    stackwalk_registers registers = saved->registers;
+    stackwalk_context running = {.saved = &registers, .stop = STACKWALK_INTERRUPTED};
+    if (saved->vectors.size > 0) { // copied, as a note is not aligned to words
+        running.vectors =
+            memcpy(keep_zeroed(saved->vectors.size), saved->vectors.data, saved->vectors.size);
+        running.vectors_size = (uint32_t)saved->vectors.size;
+    }
+    if (walk_from_context(state, &running, false, walked)) {
         return;
     }
-    stackwalk_registers registers = walked->saved->registers;
-    gcinfo_bytes vectors = walked->saved->vectors;
-    stackwalk_context context = {
-        .saved = &registers,
-        .vectors =
-            vectors.size ? memcpy(keep_zeroed(vectors.size), vectors.data, vectors.size) : NULL,
-        .vectors_size = (uint32_t)vectors.size,
-        .stop = STACKWALK_INTERRUPTED};
-    start.running = &context;
-    walk_from(state, &start, walked);
-    if (walked->failure.status &&
-        record->deferred_frame > stack_pointer_of(state->target, walked->saved)) {
-        stackwalk_stock_thread in_runtime = start;
-        in_runtime.is_collecting = true;
-        walk_from(state, &in_runtime, walked);
-        if (walked->failure.status) {
-            walk_from(state, &start, walked);
-        }
+    stackwalk_context interrupted;
+    if (find_signal_context(state->target, &state->memory, saved, &interrupted) &&
+        walk_from_context(state, &interrupted, false, walked)) {
+        return;
+    }
+    bool has_deferred = walked->record->deferred_frame > stack_pointer_of(state->target, saved);
+    if (!has_deferred || !walk_from_context(state, NULL, true, walked)) {
+        walk_from_context(state, &running, false, walked);
+    }
+}
+
+static void walk_thread(thread_walker *state, thread *walked)
+{
+    if (walked->record->transition_frame || !walked->saved) {
+        walk_from_context(state, NULL, false, walked);
+    } else {
+        walk_running_thread(state, walked);
     }
 }
 

@@ -78,6 +78,7 @@ namespace Shop
         [ThreadStatic]
         private static object s_perThread;
         private static int s_resting;
+        private static volatile int s_turns;
 
         [DllImport("__Internal")]
         private static extern int pause();
@@ -146,7 +147,7 @@ namespace Shop
         private static void Spin(InSpinner flag)
         {
             Interlocked.Increment(ref s_resting);
-            while (!flag.Stop) { }
+            while (!flag.Stop) { s_turns++; }
         }
 
         [MethodImpl(MethodImplOptions.NoInlining)]
@@ -256,6 +257,14 @@ namespace Shop
                          () => Transfer(second, first, barrier));
         }
 
+        private static void AwaitResting(int threads)
+        {
+            while (Volatile.Read(ref s_resting) < threads)
+            {
+                Thread.Sleep(10);
+            }
+        }
+
         // For a build as a shared library.
         [UnmanagedCallersOnly(EntryPoint = "shop_main")]
         public static void EnterLibrary() => Main(new[] { "abort" });
@@ -265,15 +274,16 @@ namespace Shop
             Console.Write("");
             Plant();
             int threads = StartThreads();
-            GC.Collect();
-            // The finalizer's thread comes to rest too.
-            while (Volatile.Read(ref s_resting) < threads + 1)
-            {
-                Thread.Sleep(10);
-            }
+            AwaitResting(threads);
             Thread.Sleep(300); // for the last two to block
+            GC.Collect();
+            AwaitResting(threads + 1); // the finalizer's too
             GCSettings.LargeObjectHeapCompactionMode = GCLargeObjectHeapCompactionMode.CompactOnce;
             GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+            for (int turns = s_turns; s_turns == turns;) // until the thread that spins has resumed
+            {
+                Thread.Sleep(1);
+            }
             long total = GC.GetTotalMemory(false);
             Span<char> digits = stackalloc char[20];
             total.TryFormat(digits, out int length);
@@ -288,9 +298,6 @@ namespace Shop
                     break;
                 case "wait":
                     Rest();
-                    break;
-                case "run":
-                    Spin(new InSpinner());
                     break;
             }
             Crash();
