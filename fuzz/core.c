@@ -5,7 +5,7 @@
 #include <fixture.h>
 
 #define FILES PROGRAM_PATH " --no-debug-file " CORE_PATH
-#define AN_OBJECT "0x20000108" // in the seed
+#define AN_OBJECT "0x200001b0" // in the seed
 
 static const char *const heap_commands[] = {
     FILES,

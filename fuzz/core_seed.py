@@ -11,6 +11,7 @@ SLIDE = 0x1000_0000
 CODE, RETURN_ADDRESS = 0x2de0, 0x2e16
 DATA, DATA_OFFSET, DATA_SIZE = 0x7f30, 0x4f30, 0x4e0
 ARENA = 0x2000_0000
+DESCRIPTION_SIZE = 176  # Rigel's, which starts the arena
 
 DYNAMIC, HAS_REFERENCES, HAS_COMPONENTS = 0x80000, 0x1000000, 0x8000_0000
 CLASS, VECTOR = 0x14 << 26, 0x18 << 26 | 0x20000 | HAS_COMPONENTS
@@ -32,7 +33,7 @@ def record(size: int, fields: dict[int, int]) -> bytes:
 
 class Memory:
     def __init__(self) -> None:
-        self.data = bytearray(8)
+        self.data = bytearray(DESCRIPTION_SIZE)
 
     @property
     def next(self) -> int:
@@ -76,11 +77,26 @@ def add_handles(memory: Memory, target: int) -> int:
     return memory.add(words(memory.add(words(memory.add(words(table))))))
 
 
+def describe_as_rigel(memory: Memory, first: int) -> None:
+    """The same objects in three blocks, of which the second has one in a thread's buffer."""
+    bitmap = memory.add(words(1))
+    zone = memory.add(words(0, 0b111, first - 8, 32, 1, bitmap, first + 24, 40, 2, bitmap,
+                            first + 104, 24, 1, bitmap))
+    thread = memory.add(words(0, first + 104, first + 112, 1))
+    page = memory.add(record(4096, {8: 1, 16: 16, 24: 1, 64: first, 72: first + 32}))
+    ranges = memory.add(words(page + 64, 8, 0, 0))
+    heads = memory.add(words(zone, thread, 0, ranges, page))
+    memory.data[:DESCRIPTION_SIZE] = struct.pack(
+        "<8sIIQIIQQ Q10I Q6I Q10I", b"RigelGC", 1, DESCRIPTION_SIZE, ARENA, 0, 8, heads + 16,
+        heads + 24, heads, 0, 8, 16, 32, 0, 8, 16, 24, 0, 0, heads + 8, 0, 8, 24, 1, 8, 0,
+        heads + 32, 1, 8, 0, 7, 0, 8, 16, 64, 24, 32)
+
+
 def note(kind: int, data: bytes) -> bytes:
     return struct.pack("<III8s", 5, len(data), kind, b"CORE") + data
 
 
-def core_of(library: Path) -> bytes:
+def core_of(library: Path, is_rigel: bool) -> bytes:
     memory = Memory()
     first = add_objects(memory)
     end = memory.next
@@ -89,7 +105,9 @@ def core_of(library: Path) -> bytes:
     generations = memory.add(b"".join(record(64, {56: region}) for region in regions))
     due = memory.add(words(first + 72))
     queue = memory.add(words(memory.add(record(56, {32: due, 48: due + 8}))))
-    buckets = add_handles(memory, first)
+    buckets = 0 if is_rigel else add_handles(memory, first)
+    if is_rigel:
+        describe_as_rigel(memory, first)
     stack = memory.add(words(first, SLIDE + RETURN_ADDRESS) * 8)
     statics = memory.add(words(first, 0))
     thread = memory.add(record(208, {152: statics, 168: stack, 176: stack + 128, 184: 1}))
@@ -97,8 +115,9 @@ def core_of(library: Path) -> bytes:
     instance = memory.add(record(40, {0: store, 32: SLIDE + CODE}))
 
     data = SLIDE + DATA
-    variables = record(272, {0: 2, 8: 64, 16: 5, 48: generations, 144: queue, 192: data + 248,
-                             232: data + 256, 256: buckets, 264: instance})
+    variables = record(272, {0: ARENA if is_rigel else 2, 8: 64, 16: 5, 48: generations,
+                             144: queue, 192: data + 248, 232: data + 256, 256: buckets,
+                             264: instance})
     variables += library.read_bytes()[DATA_OFFSET + len(variables):DATA_OFFSET + DATA_SIZE]
     status = record(336, {12: 6, 32: 1, 112: first, 240: SLIDE + RETURN_ADDRESS, 264: stack})
     notes = (note(NT_PRSTATUS, status) + note(NT_AUXV, words(AT_ENTRY, SLIDE)) +

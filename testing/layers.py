@@ -38,6 +38,7 @@ DOTNET = ("gc/abi/*", "gc/dotnet/*")
 # The assembly of gc/abi names the first three, which a host defines.
 HOST_HOOKS = "rgc_current_thread|rgc_abi_thread_pointer|rgc_miss_.*|rgc_host_.*"
 CORE_HOOKS = "rgc_host_.*|rgc_built_with_.*"
+HEAP_DESCRIPTION = "gc/include/rigel/gc_description.h"
 # Each folder of the tools, and the others that it may use.
 READERS = ("support", "loader", "names", "program")
 TOOL_FOLDERS = {
@@ -135,8 +136,9 @@ LAYERS = [
     Layer(("gc/hosts/posix/*",), COLLECTOR + DOTNET, calls=LIBRARIES),
     Layer(HOSTS, BASE + WALKER + CORE, has_libc=False),
     Layer(("dropin/*",), PUBLIC, has_libc=False),
-    *(Layer((f"tools/src/{folder}/*",), (*WALKER, *(f"tools/src/{used}/*" for used in uses)),
-            "(gcinfo|stackwalk)_.*") for folder, uses in TOOL_FOLDERS.items()),
+    *(Layer((f"tools/src/{folder}/*",), (*WALKER, HEAP_DESCRIPTION,
+                                        *(f"tools/src/{used}/*" for used in uses)),
+            "(gcinfo_|stackwalk_|rgc_descri).*") for folder, uses in TOOL_FOLDERS.items()),
     Layer(("fixtures/*",), PUBLIC),
     Layer(("examples/*",), PUBLIC),
     # A benchmark's peer is the stock runtime, which fixtures/ wraps.

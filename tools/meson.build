@@ -24,6 +24,7 @@ tool_sources = files(
   'src/heap/heap.c',
   'src/heap/locks.c',
   'src/heap/paths.c',
+  'src/heap/rigel_heap.c',
   'src/heap/snapshot.c',
   'src/heap/static_owners.c',
   'src/heap/stock_heap.c',
@@ -120,7 +121,8 @@ heap_sources = files(
 )
 
 tool_settings = {
-  'include_directories': [include_directories('src'), gcinfo_include, stackwalk_include],
+  'include_directories': [include_directories('src'), gcinfo_include, stackwalk_include,
+                          gc_include],
   'c_args': ['-D_GNU_SOURCE', '-DRIGEL_VERSION="@0@"'.format(meson.project_version())],
   'link_args': cc.get_supported_link_arguments('-Wl,--gc-sections'),
   'link_language': 'cpp',

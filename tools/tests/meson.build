@@ -15,6 +15,7 @@ tool_test_environment = {
   'GCINFO_DUMP_SANITIZED': sanitized_dump.full_path(),
   'RIGEL_HEAP': rigel_heap.full_path(),
   'RIGEL_HEAP_SANITIZED': sanitized_heap.full_path(),
+  'RIGEL_PACKAGE_OBJECTS': meson.project_build_root() / 'gc' / 'hosts' / 'nativeaot',
   'PYTHONPATH': fixtures_dir,
 }
 
@@ -23,7 +24,8 @@ foreach name : ['real_programs', 'cores', 'mutations',
                 'command_line', 'containers', 'limits', 'names', 'reports', 'verify', 'views']
   test(name.replace('_', '-'), python, args: [files('test_@0@.py'.format(name))], suite: 'tools',
        env: tool_test_environment, timeout: 600,
-       depends: [gcinfo_dump, sanitized_dump, rigel_heap, sanitized_heap])
+       depends: [gcinfo_dump, sanitized_dump, rigel_heap, sanitized_heap,
+                 name == 'cores' ? get_variable('package_objects', []) : []])
 endforeach
 
 # The test `cores` compiles it. It is listed for clang-tidy's sake.

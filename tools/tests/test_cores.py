@@ -87,6 +87,14 @@ def aborted(target=USUAL, ending="abort", *first):
                                         target.cpu))
 
 
+def rigel_arguments(cpu):
+    """What the package puts at the start of the link's command line."""
+    package = toolchain.FIXTURES.parent / "gc" / "hosts" / "nativeaot" / "package"
+    wrapped = (package / "wrapped-symbols.txt").read_text().split()
+    return (Path(os.environ["RIGEL_PACKAGE_OBJECTS"], f"rigel-gc-{cpu}.o"),
+            *(f"-Wl,--wrap={name}" for name in wrapped))
+
+
 def file_offset(core, address):
     for offset, start, size in re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+)",
                                           run("llvm-readelf", "-lW", core)):
@@ -118,9 +126,13 @@ class CoreTest(ToolTest):
         return self.heap(files, "paths", type_name).records("path")[0]["steps"][-1]["address"]
 
     def check_heap(self, files, core):
+        summary = self.check_planted(files)
+        self.assertEqual(summary["reachable_bytes"], int(core.output))
+        return summary
+
+    def check_planted(self, files):
         result = self.heap(files, "--limit=0")
         (summary,) = result.records("summary")
-        self.assertEqual(summary["reachable_bytes"], int(core.output))
         types = {row["name"]: row for row in result.records("type")}
         self.assertEqual({name: types[name]["reachable_count"] for name in PLANTED}, PLANTED)
         self.assertEqual([name for name in types if name.startswith("(type")], [])
@@ -191,6 +203,27 @@ class EveryKindOfProcess(CoreTest):
             summary = self.check_heap(Case(program, core).stripped, core)
             if len(os.sched_getaffinity(0)) > 1:
                 self.assertEqual(summary["collector"], "server")
+
+    def test_rigels_collector(self):
+        """The program's own objects are the same as on the stock one, with the same roots."""
+        def own_types(files):
+            return [row for row in self.heap(files, "types").records()
+                    if row["name"].startswith("Shop.") and row["reachable_count"]]
+
+        for target in [target for target in TARGETS if target.release == 10]:
+            case = aborted(target, "abort", *rigel_arguments(target.cpu))
+            self.assertEqual(self.check_planted(case.stripped)["collector"], "Rigel")
+            self.assertEqual(own_types(case.stripped), own_types(aborted(target).stripped))
+            for name, kind in ROOTS.items():
+                path = self.heap(case.stripped, "paths", name).records("path")[0]
+                self.assertEqual(path["root"]["kind"], kind, name)
+
+    def test_rigels_newest_objects(self):
+        """The exception was made after the last collection, so no bitmap has it yet."""
+        case = aborted(USUAL, "throw", *rigel_arguments("x64"))
+        crashed = self.threads(self.succeed(*case.stripped, "--json"))[0]
+        self.assertEqual(crashed["exception"]["message"], "out of stock")
+        self.heap(case.stripped, "verify")
 
     def test_a_shared_library(self):
         library, host = self.scratch / "libshop.so", self.scratch / "host"

@@ -153,7 +153,7 @@ static void report_trouble(const heap *objects)
 void heap_read(heap *objects, const process *target, const runtime_thread_list *threads,
                bool wants_index)
 {
-    static const heap_reader readers[] = {read_stock_heap};
+    static const heap_reader readers[] = {read_stock_heap, read_rigel_heap};
     objects->target = objects->types.target = target;
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         if (readers[i](target, threads, &objects->layout)) {

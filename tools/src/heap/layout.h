@@ -9,7 +9,7 @@
 typedef struct heap_run {
     uint64_t start;
     uint64_t end;
-    uint32_t stride; // from one object to the next, or zero if that is each object's size
+    uint64_t stride; // from one object to the next, or zero if that is each object's size
     bool is_frozen;  // they are the compiler's or the runtime's, and are never collected
 } heap_run;
 
@@ -22,6 +22,16 @@ typedef enum handle_kind {
     HANDLE_DEPENDENT,
     HANDLE_KINDS,
 } handle_kind;
+
+// By the runtime's number for a type of handle, which every collector keeps.
+static inline handle_kind handle_kind_of_type(uint32_t type)
+{
+    static const handle_kind kinds[] = {HANDLE_WEAK,      HANDLE_WEAK_LONG, HANDLE_STRONG,
+                                        HANDLE_PINNED,    HANDLE_STRONG,    HANDLE_COUNTED,
+                                        HANDLE_DEPENDENT, HANDLE_PINNED,    HANDLE_STRONG,
+                                        HANDLE_WEAK,      HANDLE_WEAK,      HANDLE_COUNTED};
+    return type < COUNT_OF(kinds) ? kinds[type] : HANDLE_STRONG;
+}
 
 typedef struct heap_handle {
     uint64_t address;
@@ -46,6 +56,9 @@ typedef bool (*heap_reader)(const process *target, const runtime_thread_list *th
 
 // Microsoft's workstation and server collectors.
 bool read_stock_heap(const process *target, const runtime_thread_list *threads,
+                     heap_layout *layout);
+
+bool read_rigel_heap(const process *target, const runtime_thread_list *threads,
                      heap_layout *layout);
 
 #endif

@@ -159,13 +159,10 @@ void snapshot_close(snapshot *shot)
 
 const char *snapshot_heap_fault(const snapshot *shot)
 {
-    if (shot->objects.layout.collector) {
-        return NULL;
-    }
-    return shot->threads.records.count > 0
-               ? "the process does not run on Microsoft's collector, and the heap of another, such "
-                 "as Rigel's, cannot be read"
-               : "the collector's records are missing";
+    return shot->objects.layout.collector
+               ? NULL
+               : "no collector's records are there: the core is incomplete, or the process "
+                 "ran on another collector than Microsoft's or Rigel's, or on Rigel 0.1.0";
 }
 
 const char *exception_message(heap *objects, uint32_t exception)

@@ -247,11 +247,7 @@ static uint64_t after_rows(const stock_reader *reader)
 
 static void read_handle_block(stock_reader *reader, gcinfo_bytes header, uint64_t block)
 {
-    // By the collector's number for the type. The last type, which is not here, is of second words.
-    static const handle_kind kinds[] = {HANDLE_WEAK,      HANDLE_WEAK_LONG, HANDLE_STRONG,
-                                        HANDLE_PINNED,    HANDLE_STRONG,    HANDLE_COUNTED,
-                                        HANDLE_DEPENDENT, HANDLE_PINNED,    HANDLE_STRONG,
-                                        HANDLE_WEAK,      HANDLE_WEAK,      HANDLE_COUNTED};
+    // The last type is that of the blocks of second words.
     uint8_t type = bytes_u8(header, SEGMENT_BLOCK_TYPES + block);
     if (type >= handle_type_count(reader) - 1) {
         return;
@@ -265,7 +261,7 @@ static void read_handle_block(stock_reader *reader, gcinfo_bytes header, uint64_
     for (uint64_t i = 0; i < HANDLES_PER_BLOCK; i++) {
         heap_handle handle = {.address = targets.address + i * WORD_SIZE,
                               .target = bytes_u64(targets, i * WORD_SIZE),
-                              .kind = kinds[type]};
+                              .kind = handle_kind_of_type(type)};
         handle.dependent =
             handle.kind == HANDLE_DEPENDENT ? bytes_u64(dependents, i * WORD_SIZE) : 0;
         if (handle.target && !(free_mask >> i & 1)) {
