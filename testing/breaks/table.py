@@ -165,7 +165,8 @@ FRAME_CACHE = [
     Break("cache-holds-too-many-slots", ENTRY, WALKS,
           "draft->count <= MOST_CACHED_SLOTS", "(draft->count = smaller(draft->count, 48), 1)"),
     Break("cache-holds-a-distant-slot", ENTRY, WALKS, ">= -DEEPEST_CACHED_SLOT", ">= INT32_MIN"),
-    Break("cache-reads-an-unknown-register", CACHE_C, HOSTS, "(preserved & ~walk->known)", "false"),
+    Break("cache-reads-an-unknown-register", CACHE_C, HOSTS,
+          "return entry->flags & ENTRY_SAVES_ALL;", "return true;"),
     Break("cache-forgets-windows-saves", CACHE_C, WALKS_WINDOWS, "(run->is_windows)", "(false)"),
 ]
 

@@ -65,6 +65,11 @@ static key_range key_range_of(const stackwalk_config *config, uint64_t pc)
     return (key_range){0};
 }
 
+static inline uint32_t key_of(const key_range *keys, uint64_t pc)
+{
+    return keys->first_key + (uint32_t)(pc - keys->start);
+}
+
 // The key's entry, or the free one where it belongs. A quarter of them is always free.
 HOT_INLINE cache_entry *probe_cache(cache_entry *entries, uint32_t count, uint64_t pc, uint32_t key)
 {
@@ -86,7 +91,7 @@ RIGEL_CHECK_FUNCTION bool is_sound_cache(const stackwalk_walker *walker)
 
 RIGEL_CHECK_FUNCTION bool is_sound_entry(const stackwalk_walker *walker, const cache_entry *entry)
 {
-    uint32_t count = slot_count_of(entry);
+    uint32_t count = entry->slot_count;
     return entry->key != 0 && entry->depth >= entry->cfa_offset && count <= MOST_CACHED_SLOTS &&
            (count <= INLINE_SLOTS || entry->slots[0] + count <= walker->pool_used);
 }
@@ -142,12 +147,12 @@ HOT_INLINE void write_pooled_roots(stackwalk_root *roots, const uint16_t *slots,
 }
 
 // A word that holds no register is written to SP's place, which the next frame sets anew.
-HOT_INLINE void note_saves(uint8_t **bank, uint64_t shape, uintptr_t first, uint32_t from_word,
+HOT_INLINE void note_saves(uint8_t **bank, uint64_t saves, uintptr_t first, uint32_t from_word,
                            uint32_t word_count)
 {
     UNROLLED
     for (uint32_t word = from_word; word < word_count; word++) {
-        bank[shape >> word * BANK_BITS & (BANK_SIZE - 1)] =
+        bank[saves >> word * BANK_BITS & (BANK_SIZE - 1)] =
             (uint8_t *)(first - (uintptr_t)word * STACK_WORD);
     }
 }
@@ -163,19 +168,23 @@ typedef struct cached_run {
     bool is_windows;
 } cached_run;
 
-// Returns zero for a frame that is damaged or near the top, or that its entry does not fit. The
-// slow path then looks into it.
 HOT_INLINE uint64_t cached_cfa(const cached_run *run, const cache_entry *entry, bool on_arm64)
 {
     uint64_t base = run->sp;
-    if (on_arm64 || UNLIKELY(entry->shape & SHAPE_FROM_FP)) {
+    if (on_arm64 || UNLIKELY(entry->flags & ENTRY_FROM_FP)) {
         uint32_t fp_place = on_arm64 ? GCINFO_ARM64_FP - BANK_SIZE : GCINFO_X64_RBP;
         base = load_u64(run->bank[fp_place]) - run->stack_address;
     }
-    uint64_t cfa = base + entry->cfa_offset;
-    bool is_sound = cfa <= run->last_cfa && cfa >= run->sp + entry->depth &&
-                    cfa % STACK_WORD == 0 && (!on_arm64 || entry->cfa_offset != 0);
-    return LIKELY(is_sound) ? cfa : 0;
+    return base + entry->cfa_offset;
+}
+
+// False for a frame that is damaged or near the top, or that has an entry which fits no frame. The
+// slow path then looks into it.
+HOT_INLINE bool entry_fits(const cached_run *run, const cache_entry *entry, uint64_t cfa,
+                           bool on_arm64)
+{
+    return cfa <= run->last_cfa && cfa >= run->sp + entry->depth && cfa % STACK_WORD == 0 &&
+           (!on_arm64 || entry->cfa_offset != 0);
 }
 
 HOT_INLINE void write_frame_roots(const cached_run *run, const stackwalk_walker *walker,
@@ -184,10 +193,10 @@ HOT_INLINE void write_frame_roots(const cached_run *run, const stackwalk_walker 
 {
     __builtin_prefetch((const void *)((uintptr_t)run->stack + cfa + PREFETCH_DISTANCE));
     run->bank[on_arm64 ? GCINFO_ARM64_SP - BANK_SIZE : GCINFO_X64_RSP] = run->stack + cfa;
-    if (LIKELY(slot_count_of(entry) <= INLINE_SLOTS)) {
+    if (LIKELY(entry->slot_count <= INLINE_SLOTS)) {
         write_eight_roots(roots, entry->slots, run->bank);
     } else {
-        write_pooled_roots(roots, walker->pool + entry->slots[0], slot_count_of(entry), run->bank);
+        write_pooled_roots(roots, walker->pool + entry->slots[0], entry->slot_count, run->bank);
     }
 }
 
@@ -198,26 +207,27 @@ HOT_INLINE void leave_cached_frame(cached_run *run, const cache_entry *entry, ui
     if (on_arm64) {
         uint8_t *record = end - entry->cfa_offset;
         run->pc = load_u64(record + STACK_WORD);
-        note_saves(run->bank, entry->shape, (uintptr_t)end - STACK_WORD, 0, ARM64_SAVE_WORDS);
+        note_saves(run->bank, saves_of(entry), (uintptr_t)end - STACK_WORD, 0, ARM64_SAVE_WORDS);
         run->bank[GCINFO_ARM64_FP - BANK_SIZE] = record;
     } else {
         run->pc = load_u64(end - STACK_WORD);
         uintptr_t first = (uintptr_t)end - (uintptr_t)2 * STACK_WORD;
-        uint64_t shape = entry->shape;
-        note_saves(run->bank, shape, first, 0, SYSTEM_V_SAVE_WORDS);
+        uint64_t saves = saves_of(entry);
+        note_saves(run->bank, saves, first, 0, SYSTEM_V_SAVE_WORDS);
         if (UNLIKELY(run->is_windows)) {
-            note_saves(run->bank, shape, first, SYSTEM_V_SAVE_WORDS, WINDOWS_SAVE_WORDS);
+            note_saves(run->bank, saves, first, SYSTEM_V_SAVE_WORDS, WINDOWS_SAVE_WORDS);
         }
     }
     run->sp = cfa;
 }
 
-// Reads the frame's link, which is as checked as its roots are.
-static uint64_t cached_transition_link(const cached_run *run, const cache_entry *entry,
+// Zero if the host stores no links. The slot was checked against the stack with the frame's roots.
+static uint64_t cached_transition_link(const stackwalk_walk *walk, const cache_entry *entry,
                                        uint64_t cfa)
 {
-    int64_t words = (int16_t)entry->slots[slot_count_of(entry)] >> CACHED_OFFSET_SHIFT;
-    return load_u64(run->stack + cfa + words * STACK_WORD);
+    int64_t words = (int16_t)entry->slots[entry->slot_count] >> CACHED_OFFSET_SHIFT;
+    const uint8_t *place = (const uint8_t *)walk->stack.data + cfa + words * STACK_WORD;
+    return walk->walker->config.has_transition_frames ? load_u64(place) : 0;
 }
 
 HOT_INLINE cached_run start_run(stackwalk_walk *walk, bool on_arm64)
@@ -256,36 +266,33 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
     stackwalk_root *next = roots;
     ptrdiff_t room = (ptrdiff_t)capacity - INLINE_SLOTS;
     uint64_t frames = 0;
-    uint32_t preserved = callee_saved_registers(walker->target);
     for (;;) {
         if (UNLIKELY(run.pc - keys.start >= keys.size) &&
             (keys = key_range_of(&walker->config, run.pc)).size == 0) {
             break;
         }
-        uint32_t key = keys.first_key + (uint32_t)(run.pc - keys.start);
+        uint32_t key = key_of(&keys, run.pc);
         cache_entry *entry = probe_cache(entries, entry_count, run.pc, key);
         if (UNLIKELY(entry->key != key)) {
             store_position(walk, &run);
             entry = fill_entry(walk, entry, key, keys.image_index);
         }
         RIGEL_ASSERT(is_sound_entry(walker, entry));
-        if (UNLIKELY(frames == 0) && (preserved & ~walk->known) &&
-            !(entry->shape & SHAPE_SAVES_ALL)) {
+        uint64_t cfa = cached_cfa(&run, entry, on_arm64);
+        if (UNLIKELY(!entry_fits(&run, entry, cfa, on_arm64))) {
             break;
         }
-        uint64_t cfa = cached_cfa(&run, entry, on_arm64);
-        uint32_t slot_count = slot_count_of(entry);
-        if (UNLIKELY(cfa == 0 || slot_count > room)) {
-            end->is_full = cfa != 0;
+        ptrdiff_t slot_count = entry->slot_count;
+        if (UNLIKELY(slot_count > room)) {
+            end->is_full = true;
             break;
         }
         write_frame_roots(&run, walker, entry, cfa, next, on_arm64);
         next += slot_count;
         room -= slot_count;
         frames++;
-        if (UNLIKELY(entry->shape & SHAPE_REVERSE_PINVOKE)) {
-            end->link =
-                walker->config.has_transition_frames ? cached_transition_link(&run, entry, cfa) : 0;
+        if (UNLIKELY(entry->flags & ENTRY_REVERSE_PINVOKE)) {
+            end->link = cached_transition_link(walk, entry, cfa);
             if (end->link == 0) {
                 leave_cached_frame(&run, entry, cfa, on_arm64);
                 walk->link = LINK_NATIVE;
@@ -295,11 +302,36 @@ HOT_INLINE size_t run_cached_on(stackwalk_walk *walk, stackwalk_root *roots, siz
         leave_cached_frame(&run, entry, cfa, on_arm64);
     }
     // Every register is known once a frame has been left.
-    walk->known = frames > (end->link != 0) ? preserved : walk->known;
+    walk->known = frames > (end->link != 0) ? callee_saved_registers(walker->target) : walk->known;
     store_position(walk, &run);
     walk->result.precise_frames += frames;
     walker->counts.frames += frames;
     return (size_t)(next - roots);
+}
+
+// Not inlined, so that the loop has the registers to itself.
+NOT_INLINE size_t run_to_link(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
+                              run_end *end)
+{
+    return is_arm64(target_of(walk)) ? run_cached_on(walk, roots, capacity, end, true)
+                                     : run_cached_on(walk, roots, capacity, end, false);
+}
+
+// An entry may name any preserved register, unless its frame has saved them all.
+static bool has_registers_for_entry(stackwalk_walk *walk)
+{
+    stackwalk_walker *walker = walk->walker;
+    if (!(callee_saved_registers(walker->target) & ~walk->known)) {
+        return true;
+    }
+    key_range keys = key_range_of(&walker->config, walk->pc);
+    if (keys.size == 0) {
+        return false;
+    }
+    uint32_t key = key_of(&keys, walk->pc);
+    cache_entry *entry = probe_cache(walker->entries, walker->entry_count, walk->pc, key);
+    entry = entry->key == key ? entry : fill_entry(walk, entry, key, keys.image_index);
+    return entry->flags & ENTRY_SAVES_ALL;
 }
 
 // Each entry is found by a return address that the entry before it locates, and between collections
@@ -331,16 +363,15 @@ size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t 
         fetch_first_entries(walk);
     }
     size_t count = 0;
-    run_end end;
-    do {
+    run_end end = {0};
+    while (may_run_cached(walk) && has_registers_for_entry(walk)) {
         end = (run_end){0};
-        count += is_arm64(target_of(walk))
-                     ? run_cached_on(walk, roots + count, capacity - count, &end, true)
-                     : run_cached_on(walk, roots + count, capacity - count, &end, false);
-        if (end.link != 0) {
-            walk->result.failure = follow_transition_link(walk, end.link);
+        count += run_to_link(walk, roots + count, capacity - count, &end);
+        if (end.link == 0) {
+            break;
         }
-    } while (end.link != 0 && may_run_cached(walk));
+        walk->result.failure = follow_transition_link(walk, end.link);
+    }
     *is_full = end.is_full;
     return count;
 }

@@ -49,10 +49,11 @@ static bool is_cacheable_rule(gcinfo_target target, const stackwalk_rule *rule)
            (rule->cfa_register == GCINFO_X64_RSP || rule->cfa_register == GCINFO_X64_RBP);
 }
 
-// Returns the saves' part of an entry's shape, or zero if it cannot hold them.
+// Returns an entry's `saves`, or zero if that cannot hold them.
 static uint64_t draft_saves(entry_draft *draft, gcinfo_target target, const stackwalk_rule *rule)
 {
-    const uint64_t every_word = low_bits(SHAPE_COUNT_SHIFT) / low_bits(BANK_BITS); // 0x11...1
+    const uint64_t every_word =
+        low_bits(ARM64_SAVE_WORDS * BANK_BITS) / low_bits(BANK_BITS); // 0x11...1
     int32_t first_offset = is_arm64(target) ? -STACK_WORD : -2 * STACK_WORD;
     uint32_t word_count = is_arm64(target)               ? ARM64_SAVE_WORDS
                           : target.abi == GCINFO_WINDOWS ? WINDOWS_SAVE_WORDS
@@ -142,7 +143,7 @@ NOT_INLINE bool draft_transition_link(entry_draft *draft, const gcinfo_function 
         return false;
     }
     draft_slot(draft, link);
-    draft->entry->shape |= SHAPE_REVERSE_PINVOKE;
+    draft->entry->flags |= ENTRY_REVERSE_PINVOKE;
     return true;
 }
 
@@ -152,13 +153,11 @@ static bool slots_fit_entry(const entry_draft *draft)
            draft->lowest_slot >= -DEEPEST_CACHED_SLOT && draft->highest_slot < CACHE_MARGIN;
 }
 
+// The decoder reports registers first.
 static bool has_root_in_register(const entry_draft *draft)
 {
-    bool is_found = false;
-    for (uint32_t index = 0; index < draft->count; index++) {
-        is_found |= (draft->slots[index] >> CACHED_FLAGS_BITS) % BANK_SIZE != draft->sp_place;
-    }
-    return is_found;
+    return draft->count > 0 &&
+           (draft->slots[0] >> CACHED_FLAGS_BITS) % BANK_SIZE != draft->sp_place;
 }
 
 // --- The entry
@@ -201,7 +200,8 @@ NOT_INLINE bool draft_rule(entry_draft *draft, const stackwalk_walk *walk,
     uint64_t saves = draft_saves(draft, target, &rule);
     bool is_from_fp = rule.cfa_register == usual_frame_register(target);
     draft->entry->cfa_offset = (uint16_t)rule.cfa_offset;
-    draft->entry->shape = saves | (is_from_fp ? SHAPE_FROM_FP : 0);
+    __builtin_memcpy(draft->entry->saves, &saves, sizeof draft->entry->saves);
+    draft->entry->flags = is_from_fp ? ENTRY_FROM_FP : 0;
     draft->saves_all = !(callee_saved_registers(target) & ~rule.saved);
     fetch_rows(image->methods, draft->bucket);
     return saves != 0;
@@ -237,8 +237,8 @@ bool stackwalk_make_entry(const stackwalk_walk *walk, const stackwalk_image *ima
     }
     int32_t lowest = draft.lowest < draft.lowest_slot ? draft.lowest : draft.lowest_slot;
     entry->depth = (uint16_t)-lowest;
-    entry->shape |= (uint64_t)root_count << SHAPE_COUNT_SHIFT;
-    entry->shape |= draft.saves_all && !has_root_in_register(&draft) ? SHAPE_SAVES_ALL : 0;
+    entry->slot_count = (uint8_t)root_count;
+    entry->flags |= draft.saves_all && !has_root_in_register(&draft) ? ENTRY_SAVES_ALL : 0;
     __builtin_memcpy(entry->slots, draft.slots, sizeof entry->slots);
     if (root_count > INLINE_SLOTS) {
         entry->slots[0] = pool_slots(walk->walker, draft.slots, draft.count);

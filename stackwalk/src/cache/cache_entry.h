@@ -29,31 +29,32 @@ typedef struct stackwalk_cache_entry {
     uint32_t key; // zero: the entry is free
     uint16_t cfa_offset;
     uint16_t depth; // how far below the CFA the frame's slots and saves reach
-    // From the lowest bits: for each word below the CFA (on x64, below the return address), the
-    // register saved there or else SP; then the slot count; then the SHAPE_ flags.
-    uint64_t shape;
+    // BANK_BITS for each word below the CFA (on x64, below the return address), from the lowest:
+    // the register that is saved there, or else SP.
+    uint8_t saves[ARM64_SAVE_WORDS * BANK_BITS / 8];
+    uint8_t slot_count;
+    uint8_t flags;
     uint16_t slots[INLINE_SLOTS]; // with more than fit here, slots[0] is their place in the pool
 } cache_entry;
 
 enum {
-    SHAPE_COUNT_SHIFT = ARM64_SAVE_WORDS * BANK_BITS,
-    SHAPE_FLAGS_SHIFT = SHAPE_COUNT_SHIFT + 8,
+    // The CFA counts from the frame pointer, and not from SP.
+    ENTRY_FROM_FP = 1,
+    // The frame has saved every register and holds no root in one, as a method that makes a
+    // P/Invoke does. So it can be walked from a transition frame, which gives only the frame
+    // pointer.
+    ENTRY_SAVES_ALL = 2,
+    // Native code has called the method. Its link to the previous transition frame is stored as one
+    // more slot, after those that are counted.
+    ENTRY_REVERSE_PINVOKE = 4,
 };
-
-// The CFA counts from the frame pointer, and not from SP.
-#define SHAPE_FROM_FP ((uint64_t)1 << SHAPE_FLAGS_SHIFT)
-// The frame has saved every register and holds no root in one, as a method that makes a P/Invoke
-// does. So it can be walked from a transition frame, which gives only the frame pointer.
-#define SHAPE_SAVES_ALL (SHAPE_FROM_FP << 1)
-// Native code has called the method. Its link to the previous transition frame is stored as one
-// more slot, after those that are counted.
-#define SHAPE_REVERSE_PINVOKE (SHAPE_FROM_FP << 2)
 
 _Static_assert(sizeof(cache_entry) == 32, "two entries fill a cache line");
 
-static inline uint32_t slot_count_of(const cache_entry *entry)
+// In one load. The bits above the last word's mean nothing.
+static inline uint64_t saves_of(const cache_entry *entry)
 {
-    return (uint8_t)(entry->shape >> SHAPE_COUNT_SHIFT);
+    return load_u64((const uint8_t *)entry + offsetof(cache_entry, saves));
 }
 
 // Where the search for a return address starts.
