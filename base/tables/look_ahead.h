@@ -6,16 +6,13 @@
 #include "../byte_reader.h"
 #include "rows.h"
 
-// Returns the bucket for the next two steps, which may be null.
-HOT_INLINE const uint32_t *fetch_bucket(const gcinfo_image *image, uint64_t address)
+// Where the bucket of an address lies, or null. That is the first thing to fetch.
+HOT_INLINE const uint32_t *find_bucket(const gcinfo_image *image, uint64_t address)
 {
     if (!image->buckets || image->rows.count == 0 || !bytes_contain(&image->code, address)) {
         return NULL;
     }
-    const uint32_t *bucket =
-        &image->buckets[(address - image->code.address) >> image->bucket_shift];
-    __builtin_prefetch(bucket);
-    return bucket;
+    return &image->buckets[(address - image->code.address) >> image->bucket_shift];
 }
 
 HOT_INLINE void fetch_rows(const gcinfo_image *image, const uint32_t *bucket)

@@ -102,6 +102,35 @@ START_TEST(the_counts_tell_a_first_walk_from_a_second)
 }
 END_TEST
 
+static void add_named_root(void *context, void **place, uint32_t flags, gcinfo_slot slot)
+{
+    ck_assert_uint_eq(flags, slot.flags & (GCINFO_SLOT_INTERIOR | GCINFO_SLOT_PINNED));
+    root_list_add(context, place, flags);
+}
+
+START_TEST(frame_by_frame_a_debugger_gets_the_same_roots)
+{
+    machine *vm = machine_open(_i, MOST_DEPTH);
+    stackwalk_context context = run_until_collect(vm, SAVES, 7);
+    machine_scan(vm, &context);
+    root_list found = {0};
+    stackwalk_walk walk;
+    stackwalk_frame frame;
+    size_t depth = vm->cpu.depth;
+    stackwalk_begin(&walk, &vm->walker, &vm->stack, &context);
+    while (stackwalk_scan_frame(&walk, &frame, add_named_root, root_list_add, &found)) {
+        ck_assert_uint_eq(frame.pc, vm->cpu.callers[--depth].pc);
+    }
+    ck_assert_uint_eq(depth, 0);
+    ck_assert_uint_eq(found.count, vm->roots.count);
+    for (size_t index = 0; index < found.count; index++) {
+        ck_assert_ptr_eq(found.roots[index].slot, vm->roots.roots[index].slot);
+    }
+    free(found.roots);
+    machine_close(vm);
+}
+END_TEST
+
 static void scan_again(void *context, void **slot, uint32_t flags)
 {
     machine *vm = context;
@@ -217,6 +246,8 @@ Suite *test_suite(void)
     }
     tcase_add_loop_test(test_case(suite, "depth"), a_stack_has_no_limit_on_its_depth, FIRST_NET10,
                         AFTER_NET10);
+    tcase_add_loop_test(test_case(suite, "frames"), frame_by_frame_a_debugger_gets_the_same_roots,
+                        FIRST_NET10, AFTER_NET10);
     TCase *tests = test_case(suite, "cache");
     tcase_add_loop_test(tests, a_tiny_cache_gives_the_same_roots, FIRST_NET10, AFTER_NET10);
     tcase_add_loop_test(tests, the_counts_tell_a_first_walk_from_a_second, FIRST_NET10,

@@ -10,6 +10,7 @@
 #include "cache.h"
 #include "../../../base/byte_reader.h"
 #include "../frames/transition.h"
+#include "frame_chain.h"
 
 enum {
     POOL_SHARE = 8, // one part in this many of the memory holds the slots of big frames
@@ -318,7 +319,7 @@ NOT_INLINE size_t run_to_link(stackwalk_walk *walk, stackwalk_root *roots, size_
 }
 
 // An entry may name any preserved register, unless its frame has saved them all.
-static bool has_registers_for_entry(stackwalk_walk *walk)
+NOT_INLINE bool has_registers_for_entry(stackwalk_walk *walk)
 {
     stackwalk_walker *walker = walk->walker;
     if (!(callee_saved_registers(walker->target) & ~walk->known)) {
@@ -336,22 +337,19 @@ static bool has_registers_for_entry(stackwalk_walk *walk)
 
 // Each entry is found by a return address that the entry before it locates, and between collections
 // the program evicts them from the processor's caches. So a short walk would be a chain of misses.
-// Most frames are also linked by frame pointers, which find the return addresses without entries.
-// That chain is only a hint: where it is broken, the wrong entries are fetched and nothing else.
-static void fetch_first_entries(const stackwalk_walk *walk)
+// Fetching the entries of guessed addresses lets those misses overlap.
+//
+// gcc drops a call of a function that only prefetches, so the store must stay in here.
+static void fetch_first_entries(stackwalk_walk *walk)
 {
     const stackwalk_walker *walker = walk->walker;
-    __builtin_prefetch(home_entry(walker->entries, walker->entry_count, walk->pc));
-    uint64_t record = load_u64(walk->locations[usual_frame_register(walker->target)]);
-    for (uint32_t left = FETCHED_ENTRIES; left > 0; left--) {
-        const uint8_t *words = stack_bytes(walk, record, 2 * (uint64_t)STACK_WORD);
-        if (!words) {
-            break;
-        }
-        __builtin_prefetch(
-            home_entry(walker->entries, walker->entry_count, load_u64(words + STACK_WORD)));
-        record = load_u64(words);
+    uint64_t record = first_frame_record(walk);
+    uint64_t pc = walk->pc;
+    for (uint32_t left = FETCHED_ENTRIES; left > 0 && pc != 0; left--) {
+        __builtin_prefetch(home_entry(walker->entries, walker->entry_count, pc));
+        pc = next_return_address(walk, &record);
     }
+    walk->has_fetched_entries = true;
 }
 
 size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t capacity,
@@ -359,7 +357,6 @@ size_t stackwalk_run_cached(stackwalk_walk *walk, stackwalk_root *roots, size_t 
 {
     RIGEL_ASSERT(holds_cache(walk->walker) && may_run_cached(walk) && is_sound_walk(walk));
     if (!walk->has_fetched_entries) {
-        walk->has_fetched_entries = true;
         fetch_first_entries(walk);
     }
     size_t count = 0;

@@ -5,6 +5,7 @@
 #include "../frames/code_map.h"
 #include "../frames/sink.h"
 #include "../frames/transition.h"
+#include "frame_chain.h"
 
 // Where one kind of slot lies, as far as an entry can say.
 typedef struct slot_origin {
@@ -14,7 +15,6 @@ typedef struct slot_origin {
 
 typedef struct entry_draft {
     cache_entry *entry;
-    const uint32_t *bucket; // in the index, of the caller's address
     slot_origin origins[GCINFO_SLOT_REGISTER + 1];
     uint32_t sp_place;
     uint32_t count;
@@ -170,19 +170,18 @@ static bool find_plain_method(const stackwalk_config *config, const stackwalk_im
            function->body == GCINFO_BODY_MAIN;
 }
 
-// A frame that has no entry is likely to have a caller that has none. A third of the time that
-// making an entry takes is waiting for memory, so the caller's tables are fetched meanwhile.
-static const uint32_t *start_fetching_caller(const stackwalk_walk *walk, gcinfo_target target,
-                                             const stackwalk_image *image,
-                                             const stackwalk_rule *rule)
+// A frame that has no entry is likely to have callers that have none, and a look-up waits for
+// memory three times in a row. So each of the next three callers is brought one step nearer.
+HOT_INLINE void fetch_tables_of_callers(const stackwalk_walk *walk, const gcinfo_image *methods)
 {
-    uint32_t fp = usual_frame_register(target);
-    uint64_t base = rule->cfa_register == fp ? load_u64(walk->locations[fp]) : walk->sp;
-    int32_t distance = rule->cfa_offset + rule->offsets[return_register(target)];
-    const uint8_t *place = stack_word(walk, base + (uint64_t)distance);
-    uint64_t pc = place ? load_u64(place) : 0;
-    __builtin_prefetch(home_entry(walk->walker->entries, walk->walker->entry_count, pc));
-    return fetch_bucket(image->methods, pc - 1);
+    uint64_t record = first_frame_record(walk);
+    uint64_t first = next_return_address(walk, &record);
+    uint64_t second = next_return_address(walk, &record);
+    uint64_t third = next_return_address(walk, &record);
+    fetch_records(methods, find_bucket(methods, first - 1));
+    fetch_rows(methods, find_bucket(methods, second - 1));
+    __builtin_prefetch(find_bucket(methods, third - 1));
+    __builtin_prefetch(home_entry(walk->walker->entries, walk->walker->entry_count, second));
 }
 
 // Not inlined, so that the rule takes no stack while the slots are decoded.
@@ -195,7 +194,6 @@ NOT_INLINE bool draft_rule(entry_draft *draft, const stackwalk_walk *walk,
         !is_cacheable_rule(target, &rule)) {
         return false;
     }
-    draft->bucket = start_fetching_caller(walk, target, image, &rule);
     start_draft(draft, walk, target, &rule);
     uint64_t saves = draft_saves(draft, target, &rule);
     bool is_from_fp = rule.cfa_register == usual_frame_register(target);
@@ -203,7 +201,6 @@ NOT_INLINE bool draft_rule(entry_draft *draft, const stackwalk_walk *walk,
     __builtin_memcpy(draft->entry->saves, &saves, sizeof draft->entry->saves);
     draft->entry->flags = is_from_fp ? ENTRY_FROM_FP : 0;
     draft->saves_all = !(callee_saved_registers(target) & ~rule.saved);
-    fetch_rows(image->methods, draft->bucket);
     return saves != 0;
 }
 
@@ -223,12 +220,12 @@ bool stackwalk_make_entry(const stackwalk_walk *walk, const stackwalk_image *ima
     gcinfo_function function;
     entry_draft draft;
     draft.entry = entry;
+    fetch_tables_of_callers(walk, image->methods);
     if (!find_plain_method(&walk->walker->config, image, walk->pc - 1, &function) ||
         !draft_rule(&draft, walk, image, &function) ||
         !draft_live_slots(&draft, &function, walk->pc)) {
         return false;
     }
-    fetch_records(image->methods, draft.bucket);
     uint32_t root_count = draft.count;
     if ((UNLIKELY(function.flags & GCINFO_METHOD_REVERSE_PINVOKE) &&
          !draft_transition_link(&draft, &function)) ||
