@@ -45,7 +45,8 @@ rgc_facts rgc_gather_facts(const rgc_heap *heap)
     return (rgc_facts){
         .allocated_bytes = totals->allocated_bytes,
         .kind = (rgc_collection_kind)heap->current.kind,
-        .was_asked = heap->current.reason == RGC_REASON_REQUEST,
+        .should_release = heap->current.reason == RGC_REASON_REQUEST ||
+                          heap->current.reason == RGC_REASON_NO_MEMORY,
         .thread_count = heap->thread_count,
         .used_bytes = (size_t)(totals->allocated_bytes - totals->freed_bytes),
         .idle_bytes = heap->idle_bytes,
@@ -60,7 +61,7 @@ void rgc_make_plan(rgc_heap *heap)
     rgc_facts facts = rgc_gather_facts(heap);
     heap->plan = rgc_plan_after(&heap->plan, &heap->config, &facts);
     rgc_set_budget(heap, heap->plan.budget);
-    if (!facts.was_asked) {
+    if (heap->current.reason != RGC_REASON_REQUEST) {
         RGC_STORE(&heap->promised_until, 0);
     }
 }

@@ -207,12 +207,12 @@ size_t rgc_least_gain_of_compacting(const rgc_plan *plan, const rgc_facts *facts
 
 // --- The plan
 
-// Memory goes back by degrees unless the program asks, or a heap of steady size would give it back
-// only to ask for it again.
+// Memory goes back by degrees unless it is wanted elsewhere. A heap of steady size would otherwise
+// give it back only to ask for it again.
 static void plan_footprint(rgc_plan *plan, const rgc_facts *facts, size_t growth)
 {
     size_t decayed = plan->footprint - plan->footprint / FOOTPRINT_DECAY_DIVISOR;
-    if (facts->was_asked && !rgc_is_minor(facts->kind)) {
+    if (facts->should_release && !rgc_is_minor(facts->kind)) {
         decayed = 0;
         growth = plan->budget;
     }

@@ -14,7 +14,7 @@
 typedef struct rgc_facts {
     uint64_t allocated_bytes; // since the heap was created
     rgc_collection_kind kind;
-    bool was_asked;
+    bool should_release; // the program asked for the collection, or memory has been refused
     uint32_t thread_count;
     size_t used_bytes;
     size_t idle_bytes;     // free, but not offered for allocation before a full collection

@@ -62,8 +62,8 @@ static const struct {
     // Few survivors tie up many blocks.
     {{RGC_FULL, 20, 20, 20}, {RGC_MINOR, 60, 21, 45}, 0, 1, 19, RGC_MINOR},
     {{RGC_FULL, 20, 20, 20}, {RGC_MINOR, 60, 21, 55}, 0, 1, 19, RGC_FULL},
-    // Near the ceiling: a third of the room, but no less than a sixteenth of it all.
-    {{RGC_FULL, 0, 0, 0}, {RGC_FULL, 900, 100, 100}, 160, 1, 20, RGC_MINOR},
+    // Near the ceiling: the room that the tables leave, but no less than a sixteenth of it all.
+    {{RGC_FULL, 0, 0, 0}, {RGC_FULL, 900, 100, 100}, 160, 1, 55, RGC_MINOR},
     {{RGC_FULL, 0, 0, 0}, {RGC_FULL, 9000, 150, 150}, 160, 1, 10, RGC_MINOR},
 };
 
@@ -90,6 +90,15 @@ START_TEST(patience_grows_while_nothing_else_calls_for_a_full_collection)
         plan = rgc_plan_after(&plan, &usual, &facts);
         ck_assert_uint_eq(plan.patience, fulls[index].patience);
     }
+}
+END_TEST
+
+START_TEST(without_compaction_a_budget_takes_a_third_of_the_last_room)
+{
+    rgc_config config = usual;
+    config.compacts = false;
+    rgc_facts facts = facts_of((sweep){RGC_FULL, 900, 100, 100}, 160, 1);
+    ck_assert_uint_eq(rgc_plan_after(&(rgc_plan){0}, &config, &facts).budget, 20 * mib);
 }
 END_TEST
 
@@ -133,7 +142,7 @@ START_TEST(spare_memory_goes_by_degrees_unless_the_program_asks)
     rgc_plan high = rgc_plan_after(&(rgc_plan){0}, &usual, &peak);
     rgc_facts empty = facts_of((sweep){RGC_FULL, 200, 0, 0}, 0, 1);
     ck_assert_uint_gt(rgc_plan_after(&high, &usual, &empty).spare_bytes, 100 * mib);
-    empty.was_asked = true;
+    empty.should_release = true;
     ck_assert_uint_eq(rgc_plan_after(&high, &usual, &empty).spare_bytes, 6 * mib);
     empty.kind = RGC_THOROUGH;
     ck_assert_uint_eq(rgc_plan_after(&high, &usual, &empty).spare_bytes, 0);
@@ -159,6 +168,7 @@ Suite *test_suite(void)
     TCase *tests = test_case(suite, "policy");
     tcase_add_loop_test(tests, a_plan_follows_from_the_facts, 0, sizeof plans / sizeof *plans);
     tcase_add_test(tests, patience_grows_while_nothing_else_calls_for_a_full_collection);
+    tcase_add_test(tests, without_compaction_a_budget_takes_a_third_of_the_last_room);
     tcase_add_test(tests, without_generations_the_budget_is_all_the_headroom);
     tcase_add_loop_test(tests, compaction_is_tried_for_waste_or_on_request, 0,
                         sizeof compactions / sizeof *compactions);

@@ -96,8 +96,9 @@ START_TEST(the_heap_leaves_the_process_some_address_space)
     for (void *pages; (pages = rgc_posix_map_pages(mib, RGC_BLOCK_SIZE)) != NULL;) {
         last = pages;
     }
-    ck_assert_ptr_ne(mmap(NULL, 12 * mib, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+    ck_assert_ptr_ne(mmap(NULL, 10 * mib, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                      MAP_FAILED);
+    ck_assert_ptr_nonnull(rgc_posix_map_pages(RGC_PAGE_SIZE, RGC_PAGE_SIZE));
     // What it gives back it can have again.
     rgc_host_release_pages(NULL, last, mib);
     ck_assert_ptr_nonnull(rgc_posix_map_pages(mib, RGC_BLOCK_SIZE));

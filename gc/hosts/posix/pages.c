@@ -61,7 +61,8 @@ static bool leaves_address_space(size_t size)
         getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
         return true;
     }
-    size += SPARE_ADDRESS_SPACE;
+    // A table cannot collect to make room, so it may take some of what objects have had to leave.
+    size += size < RGC_BLOCK_SIZE ? SPARE_ADDRESS_SPACE / 4 : SPARE_ADDRESS_SPACE;
     void *probe = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return probe != MAP_FAILED && munmap(probe, size) == 0;
 }

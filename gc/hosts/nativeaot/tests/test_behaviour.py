@@ -100,6 +100,14 @@ class Behaviour(unittest.TestCase):
     def test_mutation(self):
         self.passes_on_both("mutation", **ROOMY)
 
+    def test_unfriendly_shapes_take_little_memory(self):
+        if self.target.cpu != "x64":
+            self.skipTest("under qemu the process's size is the emulator's")
+        for group in ("many-threads", "sparse-arrays"):
+            self.passes(self.rigel, group)
+        for group in ("thin-survivors", "mixed-arrays", "weak-churn"):
+            self.passes(self.rigel, group, DOTNET_GCHeapHardLimit=f"{64 * MIB:x}")
+
     def test_moving(self):
         self.passes_on_both("moving", **ROOMY)
         self.passes(self.rigel, "moving", RIGEL_GC_STRESS="5003", RIGEL_GC_VERIFY="1")
