@@ -163,7 +163,7 @@ FRAME_CACHE = [
           "sizeof(uint16_t));\n    empty_cache(walker);", "sizeof(uint16_t));"),
     Break("cache-keys-of-two-images", CACHE_C, CACHE_KEYS, "first_key += code->size;", ""),
     Break("cache-holds-too-many-slots", ENTRY, WALKS,
-          "draft->count <= MOST_CACHED_SLOTS", "(draft->count = smaller(draft->count, 48), 1)"),
+          "root_count = draft.count;", "root_count = draft.count = smaller(draft.count, 48);"),
     Break("cache-holds-a-distant-slot", ENTRY, WALKS, ">= -DEEPEST_CACHED_SLOT", ">= INT32_MIN"),
     Break("cache-reads-an-unknown-register", CACHE_C, HOSTS,
           "return entry->flags & ENTRY_SAVES_ALL;", "return true;"),
