@@ -73,6 +73,11 @@ class Limits(ToolTest):
             self.assertEqual((result.status, result.output), (2, ""))
             self.assertIn(f"longer than the limit of {256 * MIB} bytes", result.errors)
 
+    def test_a_long_line_of_a_report_is_read_once(self):
+        for piece in (b"(/", b"(a", b"at a", b"#1 ", b"[0x", b"+1", b"<", b'"instruction_addr"'):
+            with self.subTest(piece), self.write(b"#1 0x2e16\n" + piece * 300_000).open() as text:
+                self.assertIn(capped(SAMPLE, "-", stdin=text).status, (0, 1))
+
     def test_sections(self):
         data = SAMPLE.read_bytes()
         count_field = section_headers(data)[0] + SECTION_SIZE_FIELD

@@ -71,15 +71,15 @@ static void enter_parentheses(splitter *split, bool is_attached)
 {
     const char *start = ++split->next;
     const char *close = start;
-    bool is_clue = strchr("/[", *start) || has_prefix(start, "BuildId");
+    bool is_path = *start == '/' || *start == '['; // Android's have '=' in them
+    bool is_clue = is_path || has_prefix(start, "BuildId");
     bool has_values = false;
-    for (int depth = 1; close < split->end && (depth += (*close == '(') - (*close == ')'));
-         close++) {
+    for (int depth = 1;
+         !is_path && close < split->end && (depth += (*close == '(') - (*close == ')')); close++) {
         is_clue |= offset_digits(close) != NULL;
         has_values |= *close == '=' || *close == '(';
     }
-    // Android's paths have '=' in them.
-    if (!is_clue || (has_values && *start != '/')) {
+    if (!is_clue || has_values) {
         split->next = close;
         return;
     }
