@@ -107,6 +107,7 @@ heap_type *read_type(type_table *types, uint64_t address)
         position = describe_type(types, &type) ? type.number + 1 : NO_TYPE;
         address_map_set(&types->numbers, address, position);
         if (position != NO_TYPE) {
+            // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
             VECTOR_PUSH(&types->all, memcpy(keep_zeroed(sizeof type), &type, sizeof type));
         }
     }

@@ -228,7 +228,7 @@ static void show_request(query_view *view, const pasted_request *wanted, bool is
         put_frame_position(wanted->frame, view->previous_frame);
         view->previous_frame = wanted->frame;
     }
-    if (!wanted->is_foreign) {
+    if (!wanted->frame || !wanted->is_foreign) {
         show_answer(view, wanted, is_last);
     } else if (is_json) {
         json_foreign_frame(wanted);

@@ -10,7 +10,7 @@
 void show_image(const program *app, const options *chosen);
 
 void show_methods(program *app, const options *chosen);
-void show_queries(program *app, const options *chosen, const request_list *requests);
+void show_queries(program *app, const options *chosen, const request_list *list);
 void show_threads(program *app, const options *chosen);
 void show_statistics(program *app, const options *chosen);
 void verify_program(program *app, const options *chosen);
