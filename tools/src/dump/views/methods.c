@@ -177,8 +177,8 @@ static void json_method(method_view *view, const method *shown)
     json_address("address", shown->address);
     json_number("size", shown->header.code_length);
     json_string("name", names_lookup(&view->app->names, shown->address));
-    json_string("full_name", full_name_of(&view->app->names, shown->address));
     json_string("symbol", names_lookup_symbol(&view->app->names, shown->address));
+    json_string("full_name", full_name_of(&view->app->names, shown->address));
     json_source_line(view->app, shown->address);
     json_layout(shown);
     json_returns(view, shown);
