@@ -25,6 +25,7 @@ CHECKER = """
 #include <stddef.h>
 #include <stdio.h>
 const char RGC_CHOICES = 0;
+_Static_assert(RGC_ABI_THREAD == RGC_ABI_THREAD_IN_VARIABLE, "a kernel's default");
 void measure(long *values);
 void RhpReversePInvoke(void) {}
 void RhpReversePInvokeReturn(void) {}

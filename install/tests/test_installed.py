@@ -15,6 +15,7 @@ SHARED = ["rigel-gcinfo", "rigel-stackwalk", "rigel-gc-posix"]
 STATIC = {"rigel-gcinfo": "gcinfo_", "rigel-stackwalk": "stackwalk_", "rigel-gc": "rgc_"}
 # What ILC's code calls, and the routines that rigel/gc_abi.h names by their prefix.
 HELPER = re.compile(r"(rgc_miss_)?Rh\w+|__security_cookie")
+CHOICES = re.compile(r"rgc_built_with_\w+")  # declared by way of RGC_CHOICES
 
 
 def global_symbols(library, table):
@@ -70,6 +71,7 @@ class Installed(OutsideTest):
         expected = {
             "bin/gcinfo-dump", "share/man/man1/gcinfo-dump.1",
             "bin/rigel-heap", "share/man/man1/rigel-heap.1",
+            "share/bash-completion/completions/rigel-heap",
             "share/bash-completion/completions/gcinfo-dump", "share/licenses/rigel/LICENSE",
             *(f"include/rigel/{name}" for name in HEADERS),
             *(f"lib/lib{name}.a" for name in STATIC),
@@ -119,13 +121,15 @@ class Installed(OutsideTest):
         texts = (path.read_text() for path in (self.prefix / "include" / "rigel").iterdir())
         declared = set(re.findall(r"\w+", re.sub(r"//.*", "", "".join(texts))))
         for name in SHARED:
-            exported = exports(self.lib / f"lib{name}.so")
+            exported = {CHOICES.sub("RGC_CHOICES", symbol)
+                        for symbol in exports(self.lib / f"lib{name}.so")}
             self.assertGreater(len(exported), 10)
             self.assertEqual(exported - declared, set(), name)
         for name, prefix in STATIC.items():
             archive = self.lib / f"lib{name}.a"
             self.assertEqual([symbol for symbol in exports(archive) - declared
-                              if not HELPER.fullmatch(symbol)], [])
+                              if not HELPER.fullmatch(symbol) and not CHOICES.fullmatch(symbol)],
+                             [])
             # A hidden name can still clash with one of the program's own.
             self.assertEqual([symbol for symbol in global_symbols(archive, "--syms")
                               if not symbol.startswith(prefix) and not HELPER.fullmatch(symbol)],

@@ -41,7 +41,8 @@ class Pages(unittest.TestCase):
     def test_names_are_in_the_code(self):
         code = b" ".join((ROOT / name).read_bytes() for name in FILES if not name.endswith(".md"))
         known = set(re.findall(r"\w+", code.decode("ascii", "replace")))
-        names = {(page.name, name) for page, text in PAGES.items()
+        # The changelog also names what has been removed.
+        names = {(page.name, name) for page, text in PAGES.items() if page.name != "CHANGELOG.md"
                  for span in manual.code_spans(text) for name in NAME.findall(span)}
         self.assertGreater(len(names), 100)
         self.assertEqual([(page, name) for page, name in names if name not in known], [])

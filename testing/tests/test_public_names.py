@@ -6,10 +6,10 @@ from fnmatch import fnmatchcase
 import checkout
 from public_names import untested_names
 
-LIBRARIES = ["gcinfo", "stackwalk"]
+LIBRARIES = ["gcinfo", "stackwalk", "gc"]
 # fixtures/ is what the tests share.
 TESTS = ("*/tests/*", "fuzz/*", "fixtures/*")
-FILES = [name for name in checkout.source_files() if name.endswith((".c", ".h", ".cpp"))]
+FILES = [name for name in checkout.source_files() if name.endswith((".c", ".h", ".cpp", ".py"))]
 
 HEADER = """
 #define RIGEL_GUARD_H
@@ -31,7 +31,8 @@ bool rgc_function(rgc_thing *thing); // rgc_mentioned()
 
 
 def texts(*patterns):
-    return [(checkout.ROOT / name).read_text() for name in FILES
+    """A script names a macro in a compiler's option."""
+    return [(checkout.ROOT / name).read_text().replace('"-D', '"') for name in FILES
             if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 

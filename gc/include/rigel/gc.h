@@ -149,7 +149,7 @@ typedef struct rgc_buffers {
 
 #endif
 
-// What the hosts that run C# remember of a thread. It is private to them, and starts as zeros.
+// Private: what the hosts that run C# remember of a thread. It starts as zeros.
 typedef struct rgc_abi_state {
     uintptr_t failed_at;  // its stack pointer when it last ran out of memory; zero if that is over
     uintptr_t starved_at; // the same, for the latest failure that the reserve could not prevent

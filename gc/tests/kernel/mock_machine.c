@@ -146,6 +146,9 @@ void rgc_host_panic(void *host, const char *message, const void *address)
 
 void rgc_host_allocation_failed(rgc_abi_failure failure, void *caller)
 {
+    if (machine.on_failure != NULL) {
+        machine.on_failure(failure, caller);
+    }
     rgc_kernel_throw_from(caller, throw_greedily, failure);
 }
 

@@ -23,7 +23,8 @@ typedef struct mock_machine {
     size_t held_bytes;
     void (*on_yield)(void);
     void (*on_acquire)(void);
-    jmp_buf *on_panic; // without it, a panic fails the test
+    void (*on_failure)(rgc_abi_failure failure, void *caller); // in place of a throw
+    jmp_buf *on_panic;                                         // without it, a panic fails the test
     const char *panic_message;
 } mock_machine;
 

@@ -123,6 +123,37 @@ START_TEST(a_throw_that_cannot_be_made_ends_in_a_panic)
 }
 END_TEST
 
+void *RhpNewArrayFast(rgc_type type, intptr_t length);
+
+static intptr_t failing_length;
+static rgc_abi_failure last_failure;
+
+static void allocate_what_fails(void)
+{
+    RhpNewArrayFast(type_of_bytes(), failing_length);
+}
+
+static void note_failure(rgc_abi_failure failure, void *caller)
+{
+    last_failure = failure;
+    ck_assert_ptr_nonnull(caller);
+    ck_assert_ptr_null(boot_thread.allocator.caller); // or a throw would leave it dangling
+    rgc_host_panic(NULL, "noted", NULL);
+}
+
+START_TEST(the_host_is_told_why_an_allocation_failed)
+{
+    static const intptr_t lengths[] = {-1, (intptr_t)INT32_MAX + 1, INT32_MAX};
+    rgc_kernel_config config = plain_config();
+    config.heap.limit = LIMIT;
+    start_kernel(&config);
+    machine.on_failure = note_failure;
+    failing_length = lengths[_i];
+    ck_assert_str_eq(panic_of(allocate_what_fails), "noted");
+    ck_assert_int_eq(last_failure, _i < 2 ? RGC_ABI_OVERFLOW : RGC_ABI_OUT_OF_MEMORY);
+}
+END_TEST
+
 void add_exhaustion_tests(Suite *suite)
 {
     TCase *tests = machine_case(suite, "exhaustion");
@@ -130,5 +161,6 @@ void add_exhaustion_tests(Suite *suite)
     tcase_add_test(tests, a_throw_has_its_allowance_and_no_more);
     tcase_add_loop_test(tests, a_throw_is_over_at_the_second_shallow_allocation, 0, 3);
     tcase_add_test(tests, a_starved_thread_comes_to_the_spare_exception_and_recovers);
+    tcase_add_loop_test(tests, the_host_is_told_why_an_allocation_failed, 0, 3);
     tcase_add_test(tests, a_throw_that_cannot_be_made_ends_in_a_panic);
 }

@@ -101,6 +101,28 @@ START_TEST(a_scheduler_that_switches_is_asked_again)
 }
 END_TEST
 
+static void expect_straggler_to_be_runnable(void)
+{
+    ck_assert(rgc_kernel_may_run(&straggler));
+    switch_and_come_back();
+}
+
+START_TEST(a_thread_in_no_exact_place_may_run_on)
+{
+    rgc_kernel_config config = plain_config();
+    start_beside_straggler(&config);
+    gcinfo_function function;
+    ck_assert_int_eq(
+        gcinfo_find_method(&rgc_kernel_program()->methods, stragglers_registers.pc, &function)
+            .status,
+        GCINFO_OK);
+    machine.on_yield = expect_straggler_to_be_runnable;
+    collect();
+    ck_assert_uint_gt(machine.yields, 0);
+    ck_assert_uint_eq(scans_now().hijacked_returns, 0); // as it never returned
+}
+END_TEST
+
 static void halt_until_the_tick(void)
 {
     machine.now += TICK;
@@ -220,6 +242,7 @@ void add_stopping_tests(Suite *suite)
     TCase *tests = machine_case(suite, "stopping");
     tcase_add_loop_test(tests, the_wait_ends_when_patience_does, 0, 2);
     tcase_add_test(tests, a_scheduler_that_switches_is_asked_again);
+    tcase_add_test(tests, a_thread_in_no_exact_place_may_run_on);
     tcase_add_test(tests, a_yield_that_halts_is_seldom_tried);
     tcase_add_loop_test(tests, a_thread_that_halts_in_native_code_is_waited_for_once, 0, 2);
     tcase_add_test(tests, never_hijack_never_waits);

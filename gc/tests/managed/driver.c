@@ -199,6 +199,8 @@ static bool interrupt_each(char **offsets)
 
 // --- Threads
 
+_Static_assert(RGC_ABI_THREAD == RGC_ABI_THREAD_IN_TLS, "these test the default place");
+
 static void *work(void *id)
 {
     const int rounds = 1500;
