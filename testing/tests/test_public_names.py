@@ -1,5 +1,6 @@
 """Every function, enumerator, field and macro of these libraries' headers is named by a test."""
 
+import re
 import unittest
 from fnmatch import fnmatchcase
 
@@ -30,9 +31,14 @@ bool rgc_function(rgc_thing *thing); // rgc_mentioned()
 """
 
 
+def code_of(name):
+    """Of a script, only the macros count, which it gives to a compiler."""
+    text = (checkout.ROOT / name).read_text()
+    return " ".join(re.findall(r"RGC_\w+", text)) if name.endswith(".py") else text
+
+
 def texts(*patterns):
-    """A script names a macro in a compiler's option."""
-    return [(checkout.ROOT / name).read_text().replace('"-D', '"') for name in FILES
+    return [code_of(name) for name in FILES
             if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
