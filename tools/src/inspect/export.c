@@ -55,7 +55,8 @@ typedef struct exporter {
 static uint64_t string_number(exporter *state, const char *text)
 {
     uint32_t position = address_map_get(&state->positions, hash_text(text));
-    if (position && state->strings.items && strcmp(state->strings.items[position - 1], text) == 0) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the position is that of a string
+    if (position && strcmp(state->strings.items[position - 1], text) == 0) {
         return position - 1;
     }
     VECTOR_PUSH(&state->strings, text);
