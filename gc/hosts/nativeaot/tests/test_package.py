@@ -1,11 +1,13 @@
 """Uses the package as a developer would: one reference, and dotnet publish."""
 
+import itertools
 import re
 import shutil
 import socket
 import struct
 import subprocess
 import tempfile
+import threading
 import unittest
 from pathlib import Path
 
@@ -80,9 +82,15 @@ class Package(unittest.TestCase):
                 connection.connect(str(next(Path(folder).glob("dotnet-diagnostic-*"))))
                 connection.sendall(heap_dump_request())
                 self.assertEqual(connection.recv(20, socket.MSG_WAITALL)[16:18], SUCCESS)
-                _, log = process.communicate(timeout=60)
-        self.assertEqual(process.returncode, 0, log)
-        self.assertEqual(log.count("full (requested)"), 2, log)
+                # The program asks for one collection and the dump for another, which .NET 11
+                # starts only after it has replied.
+                deadline = threading.Timer(60, process.kill)
+                deadline.start()
+                requested = (line for line in process.stderr if "full (requested)" in line)
+                collections = list(itertools.islice(requested, 2))
+                _, rest = process.communicate()
+                deadline.cancel()
+        self.assertEqual((process.returncode, len(collections)), (0, 2), rest)
 
     def check_library(self, library, cpu="x64"):
         loader = self.folder / f"loader-{cpu}"
