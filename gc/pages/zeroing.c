@@ -27,6 +27,14 @@ static bool is_zero_page(uintptr_t page)
     return true;
 }
 
+// Between two zero pages there is nothing to clear, and memset of no bytes is not free.
+static void zero_between(uintptr_t from, uintptr_t end)
+{
+    if (from < end) {
+        __builtin_memset((void *)from, 0, end - from);
+    }
+}
+
 void rgc_zero(void *start, size_t size)
 {
     uintptr_t from = (uintptr_t)start;
@@ -35,12 +43,12 @@ void rgc_zero(void *start, size_t size)
         for (uintptr_t page = rgc_round_up(from, RGC_PAGE_SIZE); end - page >= RGC_PAGE_SIZE;
              page += RGC_PAGE_SIZE) {
             if (is_zero_page(page)) {
-                __builtin_memset((void *)from, 0, page - from);
+                zero_between(from, page);
                 from = page + RGC_PAGE_SIZE;
             }
         }
     }
-    __builtin_memset((void *)from, 0, end - from);
+    zero_between(from, end);
 }
 
 #endif
